@@ -1,0 +1,6 @@
+export * from './errors.ts'
+export type * from './host.ts'
+export type * from './iaas.ts'
+export type * from './json.ts'
+export type * from './plugin.ts'
+export type * from './resources.ts'

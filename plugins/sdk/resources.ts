@@ -1,0 +1,118 @@
+import type { Failure } from './errors.ts'
+import type {
+  Architecture,
+  Attachment,
+  LoadBalancer,
+  LoadBalancerSpec,
+  Machine,
+  Network,
+  NetworkSpec,
+  Volume,
+  VolumeSpec,
+} from './iaas.ts'
+
+export type ClusterSpec = {
+  /** The key of the control plane's machine. */
+  controlPlane: string
+  kubernetesVersion: string
+  podCidr: string
+  serviceCidr: string
+  /** How long a node may idle before it is removed. */
+  scaleDownAfterMs: number
+}
+
+export type Taint = { key: string; value?: string; effect: 'NoSchedule' | 'PreferNoSchedule' | 'NoExecute' }
+
+export type PoolSpec = {
+  /** The key of the cluster that the pool's machines join. */
+  cluster: string
+  min: number
+  max: number
+  machineTypes: string[]
+  /** Empty means every zone of the network. */
+  zones: string[]
+  /** An image id, from the deployment's lock. */
+  image: string
+  labels: Record<string, string>
+  taints: Taint[]
+}
+
+/** A machine that a pool can buy, with the room that its Node will offer to pods. */
+export type Offering = {
+  type: string
+  zone: string
+  region: string
+  architecture: Architecture
+  allocatable: { cpuMillis: number; memoryBytes: number; pods: number }
+  maxVolumes: number
+  pricePerHour: number
+}
+
+/** What the ledger tracks. A resource is on its parent's cloud, and is removed before its parent. */
+export type ResourceKinds = {
+  network: { spec: NetworkSpec; state: Network }
+  /** Its parent is a network. */
+  cluster: { spec: ClusterSpec; state: { endpoint: string } }
+  /** Its parent is a network. Its name is the value of its Nodes' pool label. */
+  pool: { spec: PoolSpec; state: { offerings: Offering[] } }
+  /**
+   * Its parent is a network, or a pool. A pool's machine has the pool's image and joins its cluster as a Node of the
+   * same name. It has a `state` before that Node can register, and is `ready` once its kubelet has joined.
+   */
+  machine: { spec: { type: string; zone: string; image?: string }; state: Machine }
+  /** Its parent is the machine that the range leads to. Releasing the machine releases it too. */
+  route: { spec: { cidr: string }; state: Record<string, never> }
+  /** Its parent is a network. */
+  volume: { spec: VolumeSpec; state: Volume }
+  /** Its parent is a volume; `machine` is a machine's key. */
+  attachment: { spec: { machine: string }; state: Attachment }
+  /** Its parent is a network. */
+  load_balancer: { spec: Omit<LoadBalancerSpec, 'network'>; state: LoadBalancer }
+}
+
+export type ResourceKind = keyof ResourceKinds
+
+/**
+ * - `pending`: wanted, and not yet as its spec says. Transient failures are retried in this phase.
+ * - `ready`: as its spec says.
+ * - `failed`: refused for good. Parts of it may exist, so release it, or request it again.
+ * - `lost`: it was ready, and the cloud now says for certain that it is gone.
+ * - `deleting`: released, and not yet gone.
+ * - `deleted`: a tombstone.
+ */
+export type Phase = 'pending' | 'ready' | 'failed' | 'lost' | 'deleting' | 'deleted'
+
+/** The Kubernetes object that a resource serves. */
+export type Subject = { kind: string; namespace?: string; name: string; uid: string }
+
+export type ResourceRequest<Kind extends ResourceKind = ResourceKind> = {
+  [K in Kind]: {
+    kind: K
+    /** Unique among a deployment's live resources of this kind: a DNS label, so at most 63 characters. */
+    name: string
+    /** The parent's key. Only a network has none. */
+    parent: string | null
+    spec: ResourceKinds[K]['spec']
+    subject?: Subject
+  }
+}[Kind]
+
+/** A row of the ledger. */
+export type Resource<Kind extends ResourceKind = ResourceKind> = {
+  [K in Kind]: ResourceRequest<K> & {
+    key: string
+    deployment: string
+    /** A node instance's id, or `provider`. */
+    owner: string
+    /** The name of the IaaS plugin. */
+    cloud: string
+    phase: Phase
+    /** What the cloud last reported. */
+    state: ResourceKinds[K]['state'] | null
+    /** Why the last attempt failed. */
+    failure: Failure | null
+    createdAt: string
+    /** Grows with each change to any resource of the deployment. */
+    revision: number
+  }
+}[Kind]

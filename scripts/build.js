@@ -1,0 +1,28 @@
+// Builds dist/. With --tests, the tests are compiled too and type errors are left to `npm run typecheck`.
+import { execFileSync } from 'node:child_process'
+import { chmodSync, cpSync, existsSync, rmSync } from 'node:fs'
+import { buildSync } from 'esbuild'
+
+const withTests = process.argv.includes('--tests')
+
+rmSync('dist', { recursive: true, force: true })
+execFileSync('node_modules/.bin/tsc', ['--project', withTests ? 'test' : '.'], { stdio: 'inherit' })
+
+// Scripts, manifests and protocol files are read from beside the module that uses them.
+for (const folder of ['services', 'plugins', ...(withTests ? ['test'] : [])]) {
+  cpSync(folder, `dist/${folder}`, { recursive: true, filter: (path) => !path.endsWith('.ts') })
+}
+
+// The agent travels to every node as one file.
+if (existsSync('services/agent/main.ts')) {
+  buildSync({
+    entryPoints: ['services/agent/main.ts'],
+    outfile: 'dist/services/agent/agent.cjs',
+    bundle: true,
+    platform: 'node',
+    target: 'node20',
+    loader: { '.proto': 'text' },
+  })
+}
+
+if (existsSync('dist/services/cli/main.js')) chmodSync('dist/services/cli/main.js', 0o755)
