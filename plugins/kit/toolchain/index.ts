@@ -1,0 +1,6 @@
+export type { Artifact, Binary, BinaryName, Source } from './binaries.ts'
+export { DEFAULT_VERSIONS, hostArchitecture } from './binaries.ts'
+export { artifactPath, artifactsDir, digestOf } from './cache.ts'
+export { obtain, restore } from './obtain.ts'
+export { fromReleases } from './releases.ts'
+export { binaryRequirement, debianRequirement, installDebianPackage } from './requirements.ts'
