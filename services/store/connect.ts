@@ -1,0 +1,39 @@
+import { CamelCasePlugin, Kysely, PostgresDialect, SqliteDialect, type Dialect as Driver } from 'kysely'
+import type { Dialect } from './migrations/index.ts'
+import type { Sql, Tables } from './tables.ts'
+
+export type Location = { dialect: 'sqlite'; file: string } | { dialect: 'postgres'; url: string }
+
+export async function connect(location: Location): Promise<{ sql: Sql; dialect: Dialect }> {
+  const driver = location.dialect === 'sqlite' ? await sqlite(location.file) : await postgres(location.url)
+  return { sql: new Kysely<Tables>({ dialect: driver, plugins: [new CamelCasePlugin()] }), dialect: location.dialect }
+}
+
+async function sqlite(file: string): Promise<Driver> {
+  const { default: Database } = await import('better-sqlite3')
+  const database = new Database(file)
+  database.pragma('journal_mode = WAL')
+  // A reopened WAL database falls back to NORMAL, which can lose a commit when the power fails.
+  database.pragma('synchronous = FULL')
+  database.pragma('foreign_keys = ON')
+  return new SqliteDialect({ database })
+}
+
+async function postgres(url: string): Promise<Driver> {
+  const { Pool, TypeOverrides, types } = await import('pg')
+  const parsers = new TypeOverrides()
+  parsers.setTypeParser(types.builtins.INT8, Number)
+  const pool = new Pool({
+    connectionString: url,
+    types: parsers,
+    connectionTimeoutMillis: 10_000,
+    keepAlive: true,
+    // A worker that freezes inside a transaction must not keep its rows locked against its successor.
+    idle_in_transaction_session_timeout: 10_000,
+  })
+  // A broken connection also fails its next query, which is where it is handled. Unheard, it would end the process.
+  const ignore = (): void => {}
+  pool.on('error', ignore)
+  pool.on('connect', (client) => client.on('error', ignore))
+  return new PostgresDialect({ pool })
+}

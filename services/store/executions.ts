@@ -1,0 +1,88 @@
+import type { SelectQueryBuilder } from 'kysely'
+import type { JsonObject } from '../../plugins/sdk/index.ts'
+import { heldByOthers, type Seeker } from './leases.ts'
+import { type Page, type PageRequest, paginate } from './page.ts'
+import { flag, type Sql, type Tables } from './tables.ts'
+
+export const CANCELLING = ['cancelling', 'force_cancelling', 'kill_cancelling'] as const
+export const ACTIVE = ['pending', 'started', ...CANCELLING] as const
+export const ENDED = ['terminated', 'failed', 'cancelled'] as const
+
+export type ExecutionStatus = 'queued' | (typeof ACTIVE)[number] | (typeof ENDED)[number]
+
+export const isOneOf = (statuses: readonly ExecutionStatus[], status: ExecutionStatus): boolean =>
+  statuses.includes(status)
+
+export type NewExecution = Omit<Tables['executions'], 'parameters' | 'dryRun' | 'status'> & {
+  parameters: JsonObject
+  dryRun: boolean
+  status: ExecutionStatus
+}
+
+export type ExecutionRecord = NewExecution & { deploymentId: string; blueprintId: string }
+
+type Row = Tables['executions'] & { deploymentId: string; blueprintId: string }
+
+const rows = (sql: Sql): SelectQueryBuilder<Tables, 'executions' | 'deployments' | 'blueprints', Row> =>
+  sql
+    .selectFrom('executions')
+    .innerJoin('deployments', 'deployments.uid', 'executions.deployment')
+    .innerJoin('blueprints', 'blueprints.uid', 'deployments.blueprint')
+    .selectAll('executions')
+    .select(['deployments.id as deploymentId', 'blueprints.id as blueprintId'])
+
+const decode = (row: Row): ExecutionRecord => ({
+  ...row,
+  parameters: JSON.parse(row.parameters),
+  dryRun: row.dryRun === 1,
+  status: row.status as ExecutionStatus,
+})
+
+export async function insert(tx: Sql, execution: NewExecution): Promise<void> {
+  const row = { ...execution, parameters: JSON.stringify(execution.parameters), dryRun: flag(execution.dryRun) }
+  await tx.insertInto('executions').values(row).execute()
+}
+
+export async function find(sql: Sql, id: string): Promise<ExecutionRecord | undefined> {
+  const row = await rows(sql).where('executions.id', '=', id).executeTakeFirst()
+  return row && decode(row)
+}
+
+export async function page(sql: Sql, tenant: string, request: PageRequest): Promise<Page<ExecutionRecord>> {
+  const listed = rows(sql).where('executions.tenant', '=', tenant).as('listed')
+  const { items, total } = await paginate<Row>(sql.selectFrom(listed), request, ['createdAt', 'id'])
+  return { items: items.map(decode), total }
+}
+
+/** Those of a deployment that have not ended, oldest first. */
+export async function unfinished(sql: Sql, deployment: string): Promise<ExecutionRecord[]> {
+  const found = await rows(sql)
+    .where('executions.deployment', '=', deployment)
+    .where('status', 'not in', ENDED)
+    .orderBy('executions.createdAt')
+    .execute()
+  return found.map(decode)
+}
+
+export async function update(
+  tx: Sql,
+  id: string,
+  change: Partial<Pick<NewExecution, 'status' | 'error' | 'startedAt' | 'endedAt'>>,
+): Promise<void> {
+  await tx.updateTable('executions').set(change).where('id', '=', id).execute()
+}
+
+/** Active executions that this worker could take: those whose worker died come first, being the oldest. */
+export async function due(sql: Sql, seeker: Seeker, limit: number): Promise<string[]> {
+  const found = await sql
+    .selectFrom('executions')
+    .innerJoin('deployments', 'deployments.uid', 'executions.deployment')
+    .select('executions.id')
+    .where('status', 'in', ACTIVE)
+    .where((column) => column.or([column('host', 'is', null), column('host', '=', seeker.host)]))
+    .where('executions.id', 'not in', heldByOthers(sql, seeker))
+    .orderBy('executions.createdAt')
+    .limit(limit)
+    .execute()
+  return found.map((row) => row.id)
+}

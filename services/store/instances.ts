@@ -1,0 +1,104 @@
+import type { JsonObject } from '../../plugins/sdk/index.ts'
+import { type Page, type PageRequest, paginate } from './page.ts'
+import { batches, type Sql, type Tables } from './tables.ts'
+
+export type InstanceState =
+  | 'uninitialized'
+  | 'initializing'
+  | 'creating'
+  | 'created'
+  | 'configuring'
+  | 'configured'
+  | 'starting'
+  | 'started'
+  | 'stopping'
+  | 'stopped'
+  | 'deleting'
+  | 'deleted'
+
+export type InstanceRecord<Placement = unknown> = {
+  id: string
+  nodeId: string
+  /** Its host, groups and relationships, as planned. */
+  placement: Placement
+  state: InstanceState
+  /** A property that holds a secret is sealed. */
+  runtimeProperties: JsonObject
+  systemProperties: JsonObject
+  version: number
+}
+
+function decode<Placement>(row: Tables['instances']): InstanceRecord<Placement> {
+  return {
+    id: row.id,
+    nodeId: row.nodeId,
+    placement: JSON.parse(row.placement),
+    state: row.state as InstanceState,
+    runtimeProperties: JSON.parse(row.runtimeProperties),
+    systemProperties: JSON.parse(row.systemProperties),
+    version: row.version,
+  }
+}
+
+export async function ofDeployment<Placement>(sql: Sql, deployment: string): Promise<InstanceRecord<Placement>[]> {
+  const rows = await sql.selectFrom('instances').selectAll().where('deployment', '=', deployment).orderBy('id').execute()
+  return rows.map(decode<Placement>)
+}
+
+export async function page<Placement>(
+  sql: Sql,
+  tenant: string,
+  request: PageRequest,
+): Promise<Page<InstanceRecord<Placement> & { deploymentId: string }>> {
+  const listed = sql
+    .selectFrom('instances')
+    .innerJoin('deployments', 'deployments.uid', 'instances.deployment')
+    .selectAll('instances')
+    .select('deployments.id as deploymentId')
+    .where('deployments.tenant', '=', tenant)
+    .as('listed')
+  type Row = Tables['instances'] & { deploymentId: string }
+  const { items, total } = await paginate<Row>(sql.selectFrom(listed), request, ['deploymentId', 'id'])
+  return { items: items.map((row) => ({ ...decode<Placement>(row), deploymentId: row.deploymentId })), total }
+}
+
+/** Inserts or replaces. */
+export async function save(tx: Sql, deployment: string, instances: readonly InstanceRecord[]): Promise<void> {
+  for (const batch of batches(instances)) {
+    const rows = batch.map((instance) => ({
+      deployment,
+      id: instance.id,
+      nodeId: instance.nodeId,
+      placement: JSON.stringify(instance.placement),
+      state: instance.state,
+      runtimeProperties: JSON.stringify(instance.runtimeProperties),
+      systemProperties: JSON.stringify(instance.systemProperties),
+      version: instance.version,
+    }))
+    await tx
+      .insertInto('instances')
+      .values(rows)
+      .onConflict((conflict) =>
+        conflict.columns(['deployment', 'id']).doUpdateSet(({ ref }) => ({
+          placement: ref('excluded.placement'),
+          state: ref('excluded.state'),
+          runtimeProperties: ref('excluded.runtimeProperties'),
+          systemProperties: ref('excluded.systemProperties'),
+          version: ref('excluded.version'),
+        })),
+      )
+      .execute()
+  }
+}
+
+export async function remove(tx: Sql, deployment: string, ids: readonly string[]): Promise<void> {
+  for (const batch of batches(ids)) {
+    await tx.deleteFrom('instances').where('deployment', '=', deployment).where('id', 'in', batch).execute()
+  }
+}
+
+/** The states that a deployment's instances are in. */
+export async function states(sql: Sql, deployment: string): Promise<InstanceState[]> {
+  const rows = await sql.selectFrom('instances').select('state').distinct().where('deployment', '=', deployment).execute()
+  return rows.map((row) => row.state as InstanceState)
+}

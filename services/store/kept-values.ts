@@ -1,0 +1,29 @@
+import type { Sql, Tables } from './tables.ts'
+
+export type KeptValue = Tables['keptValues']
+
+export function find(sql: Sql, scope: string, name: string): Promise<KeptValue | undefined> {
+  return sql.selectFrom('keptValues').selectAll().where('scope', '=', scope).where('name', '=', name).executeTakeFirst()
+}
+
+/** Writes `value` only over the version before it. Version 1 needs there to be none. */
+export async function compareAndSet(tx: Sql, value: KeptValue): Promise<boolean> {
+  const { scope, name, sealed, version } = value
+  const written =
+    version === 1
+      ? tx
+          .insertInto('keptValues')
+          .values(value)
+          .onConflict((conflict) => conflict.doNothing())
+          .returning('name')
+      : tx
+          .updateTable('keptValues')
+          .set({ sealed, version })
+          .where((column) => column.and({ scope, name, version: version - 1 }))
+          .returning('name')
+  return (await written.executeTakeFirst()) !== undefined
+}
+
+export async function remove(tx: Sql, scope: string, name: string): Promise<void> {
+  await tx.deleteFrom('keptValues').where('scope', '=', scope).where('name', '=', name).execute()
+}

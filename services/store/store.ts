@@ -1,0 +1,80 @@
+import { randomBytes } from 'node:crypto'
+import { connect, type Location } from './connect.ts'
+import { migrate } from './migrations/index.ts'
+import type { Sql } from './tables.ts'
+import { keyId, Vault } from './vault.ts'
+
+export const DEFAULT_TENANT = 'default_tenant'
+
+/** Runs `work` in a transaction, which is on disk when the promise resolves. */
+export type Transact = <Result>(work: (tx: Sql) => Promise<Result>) => Promise<Result>
+
+export interface Store {
+  /** For reading. Inside a transaction, use its `tx`: SQLite has one connection, and this would wait for it. */
+  readonly sql: Sql
+  /** Every write goes through here. */
+  readonly transaction: Transact
+  readonly vault: Vault
+  /** Marks every cloud resource that this store's managers make. */
+  readonly managerId: string
+  close(): Promise<void>
+}
+
+export class StoreFullError extends Error {
+  constructor(location: Location, cause: unknown) {
+    const disk = location.dialect === 'sqlite' ? `The disk that holds ${location.file}` : "The database's disk"
+    super(`${disk} is full. Nothing is lost: free some space, and work goes on.`, { cause })
+  }
+}
+
+const DISK_FULL_CODES: unknown[] = ['SQLITE_FULL', '53100']
+
+export async function openStore(location: Location, key: Buffer): Promise<Store> {
+  const { sql, dialect } = await connect(location)
+
+  const transaction: Transact = async (work) => {
+    // SQLite rolls back by itself on a full disk, and the failure of Kysely's own rollback would hide the cause.
+    let failure: unknown
+    try {
+      return await sql.transaction().execute((tx) =>
+        work(tx).catch((error: unknown) => {
+          failure = error
+          throw error
+        }),
+      )
+    } catch (error) {
+      const cause = failure ?? error
+      throw DISK_FULL_CODES.includes(Object(cause).code) ? new StoreFullError(location, cause) : cause
+    }
+  }
+
+  try {
+    await migrate(sql, dialect)
+    const { managerId, sealingKeyId } = await transaction((tx) => initialise(tx, key))
+    return { sql, transaction, vault: new Vault([key], sealingKeyId), managerId, close: () => sql.destroy() }
+  } catch (error) {
+    await sql.destroy()
+    throw error
+  }
+}
+
+async function initialise(tx: Sql, key: Buffer): Promise<{ managerId: string; sealingKeyId: string }> {
+  const settle = async (name: string, first: string): Promise<string> => {
+    await tx
+      .insertInto('settings')
+      .values({ name, value: first })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute()
+    const row = await tx.selectFrom('settings').select('value').where('name', '=', name).executeTakeFirstOrThrow()
+    return row.value
+  }
+  await tx
+    .insertInto('tenants')
+    .values({ name: DEFAULT_TENANT, createdAt: Date.now() })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute()
+  return {
+    managerId: await settle('manager_id', randomBytes(8).toString('hex')),
+    sealingKeyId: await settle('sealing_key_id', keyId(key)),
+  }
+}

@@ -1,0 +1,125 @@
+import type { Kysely } from 'kysely'
+
+/** A column that holds JSON text. Times are milliseconds since 1970, and flags are 0 or 1, in both databases. */
+type JsonText = string
+type Flag = 0 | 1
+
+export type Visibility = 'private' | 'tenant' | 'global'
+
+type Owned = { tenant: string; visibility: Visibility; createdBy: string; createdAt: number }
+
+export type Tables = {
+  settings: { name: string; value: string }
+  tenants: { name: string; createdAt: number }
+  users: { name: string; passwordHash: string; role: string; createdAt: number }
+  tokens: {
+    id: string
+    secretHash: string
+    /** A token stands for a user, or for the provider of one deployment. */
+    username: string | null
+    deployment: string | null
+    description: string
+    createdAt: number
+    expiresAt: number | null
+  }
+  secrets: Owned & { key: string; sealed: string; hidden: Flag; updatedAt: number }
+
+  blobs: { digest: string; size: number }
+  blobChunks: { digest: string; position: number; data: Buffer }
+  blobHolds: { holder: string; digest: string; createdAt: number }
+
+  blueprints: Owned & { uid: string; id: string; digest: string; mainFile: string; description: string | null }
+  blueprintModels: { blueprint: string; model: JsonText; imports: JsonText }
+  deployments: Owned & {
+    uid: string
+    id: string
+    blueprint: string
+    updatedAt: number
+    /** Set once it has a resource that only one computer can reach. */
+    host: string | null
+    ledgerRevision: number
+  }
+  deploymentPlans: { deployment: string; plan: JsonText }
+  lockEntries: { deployment: string; name: string; value: JsonText }
+  keptValues: { scope: string; name: string; sealed: string; version: number }
+  instances: {
+    deployment: string
+    id: string
+    nodeId: string
+    placement: JsonText
+    state: string
+    runtimeProperties: JsonText
+    systemProperties: JsonText
+    version: number
+  }
+
+  executions: {
+    id: string
+    tenant: string
+    deployment: string
+    workflow: string
+    parameters: JsonText
+    dryRun: Flag
+    status: string
+    error: string
+    createdBy: string
+    createdAt: number
+    startedAt: number | null
+    endedAt: number | null
+  }
+  stages: { execution: string; position: number; name: string; content: JsonText }
+  tasks: { execution: string; stage: number; position: number; status: string; attempts: number; outcome: JsonText }
+  events: {
+    execution: string
+    sequence: number
+    at: number
+    type: string
+    level: string
+    message: string
+    nodeId: string | null
+    instanceId: string | null
+    targetId: string | null
+    operation: string | null
+  }
+
+  resources: {
+    key: string
+    tenant: string
+    deployment: string
+    deploymentId: string
+    kind: string
+    name: string
+    owner: string
+    parent: string | null
+    subject: JsonText
+    cloud: JsonText
+    spec: JsonText
+    state: JsonText
+    failure: JsonText
+    phase: string
+    adopted: Flag
+    generation: number
+    attempts: number
+    calling: Flag
+    trustedAt: number
+    suspectSince: number | null
+    checkWanted: Flag
+    dueAt: number | null
+    revision: number
+    createdAt: number
+  }
+
+  workers: { id: string; expiresAt: number }
+  leases: { name: string; worker: string; token: string }
+}
+
+/** The database, or a transaction in it. */
+export type Sql = Kysely<Tables>
+
+export const flag = (value: boolean): Flag => (value ? 1 : 0)
+
+/** Splits rows so that no statement passes either database's limit on parameters. */
+export function* batches<Row>(rows: readonly Row[]): Iterable<Row[]> {
+  const size = 500
+  for (let start = 0; start < rows.length; start += size) yield rows.slice(start, start + size)
+}

@@ -1,0 +1,60 @@
+import { createCipheriv, createDecipheriv, createHash, randomBytes } from 'node:crypto'
+import type { Json } from '../../plugins/sdk/index.ts'
+
+const CIPHER = 'aes-256-gcm'
+const NONCE_BYTES = 12
+const TAG_BYTES = 16
+
+export const KEY_BYTES = 32
+
+export const keyId = (key: Buffer): string => createHash('sha256').update(key).digest('hex').slice(0, 12)
+
+export class MissingKeyError extends Error {
+  constructor(id: string) {
+    super(
+      `This process lacks the key that seals the store's secrets (${id}). Set SLIPWAY_SECRET_KEY to the content of ` +
+        "secret.key in the first manager's SLIPWAY_HOME.",
+    )
+  }
+}
+
+/** Seals values as `<key id>.<base64 of nonce, ciphertext and tag>`, under keys that the database never holds. */
+export class Vault {
+  readonly #keys: Map<string, Buffer>
+  readonly #sealingKeyId: string
+
+  /** The store names the key to seal with, so that a process with another key cannot write what no one else reads. */
+  constructor(keys: Buffer[], sealingKeyId: string) {
+    this.#keys = new Map(keys.map((key) => [keyId(key), key]))
+    this.#sealingKeyId = sealingKeyId
+  }
+
+  /** Why this vault cannot seal, if it cannot. */
+  get fault(): Error | undefined {
+    return this.#keys.has(this.#sealingKeyId) ? undefined : new MissingKeyError(this.#sealingKeyId)
+  }
+
+  seal(value: Json): string {
+    const nonce = randomBytes(NONCE_BYTES)
+    const cipher = createCipheriv(CIPHER, this.#key(this.#sealingKeyId), nonce)
+    const parts = [nonce, cipher.update(JSON.stringify(value), 'utf8'), cipher.final(), cipher.getAuthTag()]
+    return `${this.#sealingKeyId}.${Buffer.concat(parts).toString('base64')}`
+  }
+
+  open(sealed: string): Json {
+    const [id = '', body = ''] = sealed.split('.')
+    const bytes = Buffer.from(body, 'base64')
+    const decipher = createDecipheriv(CIPHER, this.#key(id), bytes.subarray(0, NONCE_BYTES), {
+      authTagLength: TAG_BYTES,
+    })
+    decipher.setAuthTag(bytes.subarray(-TAG_BYTES))
+    const plain = Buffer.concat([decipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()])
+    return JSON.parse(plain.toString())
+  }
+
+  #key(id: string): Buffer {
+    const key = this.#keys.get(id)
+    if (!key) throw new MissingKeyError(id)
+    return key
+  }
+}
