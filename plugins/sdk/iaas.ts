@@ -8,6 +8,11 @@ export type ResourceKey = {
   owner: Owner
   /** The UID of the Kubernetes object that asked for the resource. */
   subject?: string
+  /**
+   * Narrows the key to one of the cloud's resources. `find` then answers with that one, whoever made it: so an existing
+   * one is adopted. `ensure` and `remove` touch only that one: so a twin that a late call made is told from the first.
+   */
+  cloudId?: string
 }
 
 /** What every resource reports. Specs refer to other resources by `id`. */
@@ -122,6 +127,10 @@ export type LoadBalancer = Identified & { address: string }
 export interface Iaas {
   /** How long a resource that was just made can stay out of sight of `find` and `list`. */
   readonly visibilityDelayMs: number
+  /** The most calls that one worker starts in a second on this account. Left out, there is no limit. */
+  readonly callsPerSecond?: number
+  /** True when only the computer that made a resource can reach it. That computer's workers then take all its tasks. */
+  readonly hostBound?: boolean
   /** Throws, with the remedy, when nothing could be made here. Changes nothing. */
   check(signal: AbortSignal): Promise<void>
   readonly catalog: Catalog

@@ -1,0 +1,29 @@
+import type { Json } from './json.ts'
+
+/** Every version that a deployment resolved. */
+export interface Lock {
+  /** The value locked under this name. The first call resolves it, and it never moves by itself. */
+  pin<Value extends Json>(name: string, resolve: () => Promise<Value>): Promise<Value>
+}
+
+/** Durable values of a deployment. They are sealed when stored, so credentials belong here. */
+export interface KeptValues {
+  get<Value extends Json>(name: string): Promise<{ value: Value; version: number } | undefined>
+  /** Writes only if the stored version is still `version`, where 0 means that there is none. */
+  compareAndSet(name: string, version: number, value: Json): Promise<boolean>
+  delete(name: string): Promise<void>
+}
+
+/** Files that the store keeps by their SHA-256 digest, for as long as the deployment exists. */
+export interface Blobs {
+  put(content: string): Promise<string>
+  read(digest: string): AsyncIterable<Uint8Array>
+}
+
+/** What operations and resource drivers are both given. */
+export interface DeploymentContext {
+  readonly signal: AbortSignal
+  readonly lock: Lock
+  readonly kept: KeptValues
+  readonly blobs: Blobs
+}

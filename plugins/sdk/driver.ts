@@ -1,0 +1,26 @@
+import type { DeploymentContext } from './deployment.ts'
+import type { Host } from './host.ts'
+import type { Iaas, ResourceKey } from './iaas.ts'
+import type { Resource, ResourceKind, ResourceKinds } from './resources.ts'
+
+type State<Kind extends ResourceKind> = ResourceKinds[Kind]['state']
+
+export interface DriverContext<Kind extends ResourceKind = ResourceKind> extends DeploymentContext {
+  readonly host: Host
+  /** The resource's cloud, with today's credentials. */
+  readonly iaas: Iaas
+  readonly key: ResourceKey
+  /** Another resource of the deployment, or its tombstone. */
+  resource(key: string): Promise<Resource>
+  /** Records the state before `ensure` ends, for those who need it early. */
+  report(state: State<Kind>): Promise<void>
+}
+
+/** Carries out the ledger's rows of one kind. The duties are those of `Resources`. */
+export interface ResourceDriver<Kind extends ResourceKind> {
+  ensure(resource: Resource<Kind>, context: DriverContext<Kind>): Promise<State<Kind>>
+  find(resource: Resource<Kind>, context: DriverContext<Kind>): Promise<State<Kind> | undefined>
+  remove(resource: Resource<Kind>, context: DriverContext<Kind>): Promise<void>
+}
+
+export type ResourceDrivers = { [Kind in ResourceKind]: ResourceDriver<Kind> }

@@ -1,0 +1,54 @@
+import type { DeploymentContext } from './deployment.ts'
+import type { Host } from './host.ts'
+import type { Iaas } from './iaas.ts'
+import type { Json, JsonObject } from './json.ts'
+import type { Resource, ResourceKind, ResourceRequest } from './resources.ts'
+
+export type LogLevel = 'debug' | 'info' | 'warning' | 'error'
+
+export interface NodeInstance {
+  readonly id: string
+  readonly node: { id: string; type: string; typeHierarchy: string[] }
+  /** The instances that it has relationships to. */
+  readonly targets: { id: string; relationshipHierarchy: string[] }[]
+  /** Saved after each attempt, a failed one too. */
+  readonly runtimeProperties: JsonObject
+  /** With functions evaluated. */
+  properties(): Promise<JsonObject>
+}
+
+/** Each call stores its intent, then makes one attempt, and throws if that fails. The engine retries the operation. */
+export interface OperationLedger {
+  /** A request with no parent is on the cloud that the node's `cloud` property names. */
+  ensure<Kind extends ResourceKind>(request: ResourceRequest<Kind>): Promise<Resource<Kind>>
+  /** Records something that exists already, by the cloud's id. It is never changed or deleted. */
+  adopt<Kind extends ResourceKind>(request: ResourceRequest<Kind>, cloudId: string): Promise<Resource<Kind>>
+  /** Brings any wanted resource of the deployment to its spec again. */
+  converge(key: string): Promise<Resource>
+  /** Looks it up in its cloud. It comes back `lost` only when it is surely gone. */
+  check(key: string): Promise<Resource>
+  remove(key: string): Promise<void>
+  list(filter: { owner?: string; parent?: string; kind?: ResourceKind }): Promise<Resource[]>
+  /** The cloud of a resource, for its catalog. */
+  cloudOf(key: string): Promise<Iaas>
+}
+
+export interface OperationContext extends DeploymentContext {
+  readonly host: Host
+  readonly deploymentId: string
+  /** In a relationship's operation, the end that it is declared on. */
+  readonly instance: NodeInstance
+  readonly relationship?: { source: NodeInstance; target: NodeInstance }
+  readonly ledger: OperationLedger
+  /** Adds a line to the execution's events, with the operation's secrets hidden. */
+  log(level: LogLevel, message: string): void
+  /** The path on this computer of a file in the blueprint's package. */
+  packageFile(path: string): Promise<string>
+}
+
+export interface Operation {
+  /** A `PluginError` that is not `transient` fails it at once. Any other error is retried. */
+  run(inputs: JsonObject, context: OperationContext): Promise<Json | undefined>
+  /** Whether it may start again after a crash cut it short. Left out, it may. */
+  mayRepeat?(inputs: JsonObject): boolean
+}
