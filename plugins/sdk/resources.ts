@@ -111,6 +111,8 @@ export type Resource<Kind extends ResourceKind = ResourceKind> = {
     state: ResourceKinds[K]['state'] | null
     /** Why the last attempt failed. */
     failure: Failure | null
+    /** Someone else made it, so it is never changed or deleted. */
+    adopted?: boolean
     createdAt: string
     /** Grows with each change to any resource of the deployment. */
     revision: number
