@@ -1,0 +1,158 @@
+import type { Logger } from 'pino'
+import type { Resource, ResourceKind, ResourceRequest } from '../../../plugins/sdk/index.ts'
+import type { ClusterLedger, LedgerUpdate, ProvidedKind } from '../../client/cluster-ledger.ts'
+import { type Backoff, type Clock, delayAfter, SECOND, sleep } from '../runtime/clock.ts'
+import { messageOf, Outdated } from '../runtime/errors.ts'
+import { scoped } from '../runtime/scope.ts'
+import { Store } from '../runtime/store.ts'
+
+type Options = { ledger: ClusterLedger; clock: Clock; log: Logger }
+
+const RECONNECT: Backoff = { firstMs: 100, longestMs: 2 * SECOND }
+const CALL_TIMEOUT_MS = 30 * SECOND
+
+/**
+ * The live resources of the ledger, and the only way to change them.
+ *
+ * While it is current, the mirror shows every request that this process has made: a reply is applied at once, and a
+ * call that fails, and so may or may not have been stored, has the whole ledger read again. That is why a resource's
+ * absence can be trusted. While it is not current, it refuses every change.
+ */
+export class LedgerMirror {
+  readonly rows = new Store<Resource>((row) => row.key)
+  readonly #byKind = this.rows.index((row) => row.kind)
+  readonly #byName = this.rows.index((row) => `${row.kind}/${row.name}`)
+  readonly #byParent = this.rows.index((row) => `${row.kind}/${row.parent}`)
+  readonly #options: Options
+  readonly #calls = new Set<Promise<unknown>>()
+  readonly #waiting = new Set<() => void>()
+  /** Set while the mirror is current. */
+  #connection: AbortController | undefined
+  #watchedRevision = 0
+
+  constructor(options: Options) {
+    this.#options = options
+  }
+
+  get<K extends ResourceKind>(kind: K, key: string | null): Resource<K> | undefined {
+    const row = key === null ? undefined : this.rows.get(key)
+    return row?.kind === kind ? (row as Resource<K>) : undefined
+  }
+
+  named<K extends ResourceKind>(kind: K, name: string): Resource<K> | undefined {
+    return this.#byName(`${kind}/${name}`)[0] as Resource<K> | undefined
+  }
+
+  all<K extends ResourceKind>(kind: K): Resource<K>[] {
+    return this.#byKind(kind) as Resource<K>[]
+  }
+
+  children<K extends ResourceKind>(kind: K, parent: string): Resource<K>[] {
+    return this.#byParent(`${kind}/${parent}`) as Resource<K>[]
+  }
+
+  /** Resolves when the mirror is current, or when aborted. */
+  async current(signal: AbortSignal): Promise<void> {
+    while (!this.#connection && !signal.aborted) await this.nextUpdate(signal)
+  }
+
+  nextUpdate(signal: AbortSignal): Promise<void> {
+    return new Promise((resolve) => {
+      const wake = (): void => {
+        this.#waiting.delete(wake)
+        signal.removeEventListener('abort', wake)
+        resolve()
+      }
+      this.#waiting.add(wake)
+      signal.addEventListener('abort', wake)
+    })
+  }
+
+  /** For a decision that rests on the ledger, and is carried out somewhere else. */
+  assertCurrent(): void {
+    if (!this.#connection) throw new Outdated('The ledger is being read again')
+  }
+
+  request<K extends ProvidedKind>(request: ResourceRequest<K>, signal: AbortSignal): Promise<Resource<K>> {
+    return this.#change(signal, (call) => this.#options.ledger.request(request, call))
+  }
+
+  async release(row: Resource, signal: AbortSignal): Promise<void> {
+    if (row.phase !== 'deleting') await this.#change(signal, (call) => this.#options.ledger.release(row.key, call))
+  }
+
+  check(row: Resource, signal: AbortSignal): Promise<void> {
+    return this.#call(signal, (call) => this.#options.ledger.check(row.key, call))
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    const { ledger, clock, log } = this.#options
+    let failures = 0
+    while (!signal.aborted) {
+      // A call that is still under way could be stored just after the complete update was read.
+      await Promise.allSettled(this.#calls)
+      await scoped(signal, async (connection) => {
+        try {
+          for await (const update of ledger.watch(connection.signal)) {
+            if (connection.signal.aborted) break
+            if (update.complete) this.#connection = connection
+            this.#apply(update)
+            failures = 0
+          }
+        } catch (error) {
+          if (!connection.signal.aborted) log.warn(`The ledger is out of reach, so changes wait: ${messageOf(error)}`)
+        }
+        this.#connection = undefined
+      })
+      failures += 1
+      await sleep(clock, delayAfter(failures, RECONNECT), signal)
+    }
+  }
+
+  #apply({ complete, resources }: LedgerUpdate): void {
+    if (complete) {
+      this.#watchedRevision = 0
+      this.rows.replace(resources, (held, row) => held.revision !== row.revision)
+    }
+    for (const row of resources) {
+      this.#watchedRevision = Math.max(this.#watchedRevision, row.revision)
+      if (row.phase === 'deleted') this.rows.delete(row.key)
+      else this.#keepIfNewer(row)
+    }
+    for (const wake of this.#waiting) wake()
+  }
+
+  #keepIfNewer(row: Resource): void {
+    if (row.revision > (this.rows.get(row.key)?.revision ?? -1)) this.rows.put(row)
+  }
+
+  async #change<R>(signal: AbortSignal, send: (signal: AbortSignal) => Promise<R>): Promise<R> {
+    this.assertCurrent()
+    const call = this.#call(signal, send)
+    this.#calls.add(call)
+    try {
+      const reply = await call
+      const row = reply as Resource
+      // Only the watch takes a row away, or else an older update that is on its way would bring it back.
+      const isNews = row.revision > this.#watchedRevision && (row.phase !== 'deleted' || this.rows.get(row.key))
+      if (isNews) this.#keepIfNewer(row.phase === 'deleted' ? { ...row, phase: 'deleting' } : row)
+      return reply
+    } catch (error) {
+      this.#connection?.abort()
+      this.#connection = undefined
+      throw error
+    } finally {
+      this.#calls.delete(call)
+    }
+  }
+
+  #call<R>(signal: AbortSignal, send: (signal: AbortSignal) => Promise<R>): Promise<R> {
+    signal.throwIfAborted()
+    return scoped(signal, (call) => {
+      const cancel = this.#options.clock.after(CALL_TIMEOUT_MS, () =>
+        call.abort(new Error('The ledger did not answer')),
+      )
+      return send(call.signal).finally(cancel)
+    })
+  }
+}

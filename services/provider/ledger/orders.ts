@@ -1,0 +1,71 @@
+import { isDeepStrictEqual } from 'node:util'
+import type { Resource, ResourceRequest, Subject } from '../../../plugins/sdk/index.ts'
+import type { ProvidedKind } from '../../client/cluster-ledger.ts'
+import type { KubeObject } from '../kube/objects.ts'
+import { type Backoff, type Clock, delayAfter, MINUTE, SECOND } from '../runtime/clock.ts'
+import { messageOf, Outdated } from '../runtime/errors.ts'
+import { type Outcome, SETTLED, wait } from '../runtime/work-queue.ts'
+import type { LedgerMirror } from './mirror.ts'
+
+/** Where an order stands. One that is not ready says what its reconcile should return, and any trouble to report. */
+export type Progress<K extends ProvidedKind> =
+  | { ready: true; key: string; state: NonNullable<Resource<K>['state']> }
+  | { ready: false; outcome: Outcome; trouble: string | undefined }
+
+const RETRY: Backoff = { firstMs: 5 * SECOND, longestMs: 5 * MINUTE }
+
+/** Brings a resource to a spec. It writes only when that changes something, and paces the retries of a failed one. */
+export class Orders {
+  readonly #ledger: LedgerMirror
+  readonly #clock: Clock
+  readonly #retries = new Map<string, { failures: number; at: number }>()
+
+  constructor(ledger: LedgerMirror, clock: Clock) {
+    this.#ledger = ledger
+    this.#clock = clock
+    ledger.rows.subscribe((row, { before, after }) => {
+      if (!after || after.phase === 'ready') this.#retries.delete(row.key)
+      else if (isBroken(after) && before?.phase !== after.phase) this.#noteFailure(row.key)
+    })
+  }
+
+  async place<K extends ProvidedKind>(order: ResourceRequest<K>, signal: AbortSignal): Promise<Progress<K>> {
+    const row = this.#ledger.named<ProvidedKind>(order.kind, order.name)
+    if (row?.phase === 'deleting') return { ready: false, outcome: SETTLED, trouble: undefined }
+    if (row && isDeepStrictEqual(row.spec, order.spec)) {
+      if (!isBroken(row)) return progressOf(row) as Progress<K>
+      const pause = (this.#retries.get(row.key)?.at ?? 0) - this.#clock.now()
+      const trouble = row.failure?.message ?? 'The cloud no longer has it'
+      if (pause > 0) return { ready: false, outcome: wait(pause), trouble }
+    }
+    try {
+      return progressOf((await this.#ledger.request(order, signal)) as Resource<ProvidedKind>) as Progress<K>
+    } catch (error) {
+      if (error instanceof Outdated || signal.aborted) throw error
+      return { ready: false, outcome: wait(RETRY.firstMs), trouble: messageOf(error) }
+    }
+  }
+
+  #noteFailure(key: string): void {
+    const failures = (this.#retries.get(key)?.failures ?? 0) + 1
+    this.#retries.set(key, { failures, at: this.#clock.now() + delayAfter(failures, RETRY) })
+  }
+}
+
+function progressOf(row: Resource<ProvidedKind>): Progress<ProvidedKind> {
+  if (row.phase === 'ready' && row.state) return { ready: true, key: row.key, state: row.state }
+  return { ready: false, outcome: SETTLED, trouble: row.failure?.message }
+}
+
+export function isBroken({ phase }: Resource): boolean {
+  return phase === 'failed' || phase === 'lost'
+}
+
+/** Whether the resource works, or is expected to. */
+export function isWanted({ phase }: Resource): boolean {
+  return phase === 'pending' || phase === 'ready'
+}
+
+export function subjectOf({ api, namespace, name, uid }: KubeObject): Subject {
+  return { kind: api.kind, ...(namespace && { namespace }), name, uid }
+}

@@ -1,0 +1,35 @@
+import { Informer, type InformerOptions } from '../kube/informer.ts'
+import type { KubeObject } from '../kube/objects.ts'
+import { NODE } from './node.ts'
+import { SERVICE } from './service.ts'
+import { ATTACHMENT, CLAIM, STORAGE_CLASS, VOLUME } from './storage.ts'
+import { BUDGET, DAEMON_SET, POD, UNFINISHED } from './workloads.ts'
+
+/** What the provider knows of Kubernetes. Every controller reads this one copy. */
+export class ClusterView {
+  readonly nodes = new Informer(NODE)
+  readonly pods = new Informer(POD, { fieldSelector: UNFINISHED })
+  readonly daemonSets = new Informer(DAEMON_SET)
+  readonly budgets = new Informer(BUDGET)
+  readonly services = new Informer(SERVICE)
+  readonly claims = new Informer(CLAIM)
+  readonly volumes = new Informer(VOLUME)
+  readonly storageClasses = new Informer(STORAGE_CLASS)
+  readonly attachments = new Informer(ATTACHMENT)
+
+  readonly podsOn = this.pods.index((pod) => pod.nodeName)
+  readonly attachmentsOn = this.attachments.index((attachment) => attachment.nodeName)
+  readonly attachmentsOf = this.attachments.index((attachment) => attachment.volumeName)
+
+  async synced(): Promise<void> {
+    await Promise.all(this.#informers().map((informer) => informer.synced))
+  }
+
+  async run(options: InformerOptions, signal: AbortSignal): Promise<void> {
+    await Promise.all(this.#informers().map((informer) => informer.run(options, signal)))
+  }
+
+  #informers(): Informer<KubeObject>[] {
+    return Object.values(this).filter((field) => field instanceof Informer)
+  }
+}

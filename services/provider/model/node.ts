@@ -1,0 +1,76 @@
+import type { V1Node, V1NodeAddress, V1Taint } from '@kubernetes/client-node'
+import { defineKind, type Wire } from '../kube/objects.ts'
+import { LEAVING_TAINT, UNINITIALIZED_TAINT } from '../names.ts'
+import { SECOND } from '../runtime/clock.ts'
+import { type Amounts, parseAmounts } from './quantity.ts'
+import type { Labels } from './selectors.ts'
+
+export type Taint = Wire<V1Taint>
+
+type NodeFields = {
+  labels: Labels
+  taints: Taint[]
+  providerId: string | undefined
+  podCidr: string | undefined
+  /** The kubelet's `--node-ip`. */
+  providedIp: string | undefined
+  addresses: V1NodeAddress[]
+  allocatable: Amounts
+  cordoned: boolean
+  /** `False` comes from a kubelet that is running; `Unknown` means that it has gone quiet. */
+  ready: string
+  readyChangedAt: number
+  scaleDownDisabled: boolean
+}
+
+export const NODE = defineKind(
+  { apiVersion: 'v1', kind: 'Node', plural: 'nodes' },
+  ({ metadata = {}, spec = {}, status = {} }: Wire<V1Node>): NodeFields => {
+    const { labels = {}, annotations = {} } = metadata
+    const ready = status.conditions?.find(({ type }) => type === 'Ready')
+    return {
+      labels,
+      taints: spec.taints ?? [],
+      providerId: spec.providerID,
+      podCidr: spec.podCIDR,
+      providedIp: annotations['alpha.kubernetes.io/provided-node-ip'],
+      addresses: status.addresses ?? [],
+      allocatable: parseAmounts(status.allocatable),
+      cordoned: spec.unschedulable === true,
+      ready: ready?.status ?? 'False',
+      readyChangedAt: ready?.lastTransitionTime ? Date.parse(ready.lastTransitionTime) : 0,
+      scaleDownDisabled: [
+        annotations['cluster-autoscaler.kubernetes.io/scale-down-disabled'],
+        annotations['karpenter.sh/do-not-disrupt'],
+      ].includes('true'),
+    }
+  },
+)
+
+export type Node = ReturnType<typeof NODE.trim>
+
+export function hasTaint(node: Node, key: string): boolean {
+  return node.taints.some((taint) => taint.key === key)
+}
+
+export function isInitialised(node: Node): boolean {
+  return node.providerId !== undefined && !hasTaint(node, UNINITIALIZED_TAINT)
+}
+
+export function taintsWithout(node: Node, key: string): Taint[] {
+  return node.taints.filter((taint) => taint.key !== key)
+}
+
+export function leavingTaint(now: number): Taint {
+  return { key: LEAVING_TAINT, value: String(Math.floor(now / SECOND)), effect: 'NoSchedule' }
+}
+
+/** When the Node's removal began, whether the autoscaler or a person asked for it. */
+export function leavingSince(node: Node): number | undefined {
+  const taint = node.taints.find(({ key }) => key === LEAVING_TAINT)
+  return node.deletedAt ?? (taint && (Number(taint.value) || 0) * SECOND)
+}
+
+export function isLeaving(node: Node): boolean {
+  return leavingSince(node) !== undefined
+}

@@ -1,0 +1,75 @@
+import type {
+  V1PersistentVolume,
+  V1PersistentVolumeClaim,
+  V1StorageClass,
+  V1VolumeAttachment,
+} from '@kubernetes/client-node'
+import { defineKind, type Wire } from '../kube/objects.ts'
+import { DRIVER } from '../names.ts'
+import { parseQuantity } from './quantity.ts'
+
+export const SELECTED_NODE = 'volume.kubernetes.io/selected-node'
+export const PROVISIONED_BY = 'pv.kubernetes.io/provisioned-by'
+
+export const CLAIM = defineKind(
+  { apiVersion: 'v1', kind: 'PersistentVolumeClaim', plural: 'persistentvolumeclaims' },
+  ({ metadata, spec = {} }: Wire<V1PersistentVolumeClaim>) => {
+    const annotations = metadata?.annotations ?? {}
+    return {
+      provisioner:
+        annotations['volume.kubernetes.io/storage-provisioner'] ??
+        annotations['volume.beta.kubernetes.io/storage-provisioner'],
+      selectedNode: annotations[SELECTED_NODE],
+      className: annotations['volume.beta.kubernetes.io/storage-class'] ?? spec.storageClassName ?? '',
+      sizeBytes: parseQuantity(spec.resources?.requests?.storage ?? '0'),
+      spec,
+    }
+  },
+)
+
+export const VOLUME = defineKind(
+  { apiVersion: 'v1', kind: 'PersistentVolume', plural: 'persistentvolumes' },
+  ({ metadata, spec = {}, status }: Wire<V1PersistentVolume>) => ({
+    /** The disk's ledger key. Undefined for another driver's volume. */
+    disk: spec.csi?.driver === DRIVER ? spec.csi.volumeHandle : undefined,
+    provisionedHere: metadata?.annotations?.[PROVISIONED_BY] === DRIVER,
+    reclaimPolicy: spec.persistentVolumeReclaimPolicy,
+    claimed: spec.claimRef !== undefined,
+    phase: status?.phase,
+    nodeAffinity: spec.nodeAffinity?.required?.nodeSelectorTerms,
+    /** Its data is on a node's own disk. */
+    hostBound: Boolean(spec.local ?? spec.hostPath),
+  }),
+)
+
+export const STORAGE_CLASS = defineKind(
+  { apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', plural: 'storageclasses' },
+  (wire: Wire<V1StorageClass>) => ({
+    provisioner: wire.provisioner,
+    parameters: wire.parameters ?? {},
+    reclaimPolicy: wire.reclaimPolicy,
+    mountOptions: wire.mountOptions,
+    waitsForPod: wire.volumeBindingMode === 'WaitForFirstConsumer',
+    /** Its `allowedTopologies`, in the form of a node affinity. */
+    nodeAffinity: wire.allowedTopologies?.map(({ matchLabelExpressions = [] }) => ({
+      matchExpressions: matchLabelExpressions.map(({ key, values }) => ({ key, operator: 'In', values })),
+    })),
+  }),
+)
+
+export const ATTACHMENT = defineKind(
+  { apiVersion: 'storage.k8s.io/v1', kind: 'VolumeAttachment', plural: 'volumeattachments' },
+  ({ spec, status }: Wire<V1VolumeAttachment>) => ({
+    attacher: spec.attacher,
+    nodeName: spec.nodeName,
+    volumeName: spec.source.persistentVolumeName ?? '',
+    attached: status?.attached === true,
+    device: status?.attachmentMetadata?.device,
+    errors: { attachError: status?.attachError?.message, detachError: status?.detachError?.message },
+  }),
+)
+
+export type Claim = ReturnType<typeof CLAIM.trim>
+export type Volume = ReturnType<typeof VOLUME.trim>
+export type StorageClass = ReturnType<typeof STORAGE_CLASS.trim>
+export type VolumeAttachment = ReturnType<typeof ATTACHMENT.trim>
