@@ -1,0 +1,67 @@
+import { RetirementController } from './autoscaler/retirement.ts'
+import { Refusals } from './autoscaler/refusals.ts'
+import { ScaleDownController } from './autoscaler/scale-down.ts'
+import { ScaleUpController } from './autoscaler/scale-up.ts'
+import type { Context, Controller } from './context.ts'
+import { KubeClient } from './kube/client.ts'
+import { Events } from './kube/events.ts'
+import type { Transport } from './kube/transport.ts'
+import { Orders } from './ledger/orders.ts'
+import { BalancerController } from './load-balancers/controller.ts'
+import { ClusterView } from './model/cluster.ts'
+import { MachineController } from './nodes/machines.ts'
+import { NodeController } from './nodes/controller.ts'
+import { aborted } from './runtime/scope.ts'
+import { WorkQueue } from './runtime/work-queue.ts'
+import { Attacher } from './volumes/attacher.ts'
+import { Provisioner } from './volumes/provisioner.ts'
+import { Reclaimer } from './volumes/reclaimer.ts'
+
+export type Surroundings = Pick<Context, 'ledger' | 'clock' | 'random' | 'log'> & { transport: Transport }
+
+const CONCURRENCY = 16
+
+function controllersFor(context: Context): Controller[] {
+  const refusals = new Refusals()
+  return [
+    new NodeController(context),
+    new MachineController(context),
+    new ScaleUpController(context, refusals),
+    new ScaleDownController(context, refusals),
+    new RetirementController(context),
+    new BalancerController(context),
+    new Provisioner(context),
+    new Attacher(context),
+    new Reclaimer(context),
+  ]
+}
+
+/** Runs every controller until aborted. Whatever they remember starts afresh with each call. */
+export async function runControllers({ transport, ...given }: Surroundings, signal: AbortSignal): Promise<void> {
+  const { ledger, clock, log } = given
+  const kube = new KubeClient(transport, signal)
+  const cluster = new ClusterView()
+  const events = new Events({ kube, clock, log })
+  const context: Context = { ...given, cluster, kube, events, orders: new Orders(ledger, clock), signal }
+
+  const start = async (): Promise<void> => {
+    await Promise.race([cluster.synced(), aborted(signal)])
+    if (!signal.aborted) await Promise.all(controllersFor(context).map((controller) => run(controller, context)))
+  }
+  await Promise.all([cluster.run({ kube, clock, log }, signal), events.run(signal), start()])
+}
+
+function run(controller: Controller, { ledger, clock, log, signal }: Context): Promise<void> {
+  const queue = new WorkQueue({
+    concurrency: CONCURRENCY,
+    clock,
+    log: log.child({ controller: controller.name }),
+    async reconcile(key) {
+      await ledger.current(signal)
+      signal.throwIfAborted()
+      return controller.reconcile(key)
+    },
+  })
+  controller.watch(queue)
+  return queue.run(signal)
+}
