@@ -1,0 +1,43 @@
+import { type Catalog, PluginError } from '../sdk/index.ts'
+import { architecture } from './host/platform.ts'
+import { resolveImage } from './image/index.ts'
+import { REGION, type Site } from './site.ts'
+
+export type Size = { cpus: number; memoryMiB: number }
+
+export const MAX_VOLUMES = 32
+
+const SIZES = new Map<string, Size>([
+  ['small', { cpus: 1, memoryMiB: 1024 }],
+  ['medium', { cpus: 2, memoryMiB: 2048 }],
+  ['large', { cpus: 2, memoryMiB: 4096 }],
+  ['xlarge', { cpus: 4, memoryMiB: 8192 }],
+  ['2xlarge', { cpus: 8, memoryMiB: 16384 }],
+  ['4xlarge', { cpus: 16, memoryMiB: 32768 }],
+])
+
+export function catalog({ host, settings }: Site): Catalog {
+  return {
+    machineTypes: async (names) =>
+      names.map((name) => {
+        const size = sizeOf(name)
+        const place = { architecture: architecture(), region: REGION, zones: settings.zones }
+        return { name, ...size, ...place, maxVolumes: MAX_VOLUMES, pricePerHour: nominalPrice(size) }
+      }),
+    resolveImage: (name, signal) => resolveImage(name, host, signal),
+  }
+}
+
+export function sizeOf(type: string): Size {
+  const size = SIZES.get(type)
+  if (size) return size
+  throw new PluginError(
+    'invalid',
+    `There is no machine type "${type}". The types are: ${[...SIZES.keys()].join(', ')}.`,
+  )
+}
+
+/** Nobody pays it, but the autoscaler needs to know that a larger machine costs more. */
+function nominalPrice({ cpus, memoryMiB }: Size): number {
+  return (cpus * 15 + (memoryMiB / 1024) * 5) / 1000
+}
