@@ -14,15 +14,13 @@ for (const folder of ['services', 'plugins', ...(withTests ? ['test'] : [])]) {
 }
 
 // The agent travels to every node as one file.
-if (existsSync('services/agent/main.ts')) {
-  buildSync({
-    entryPoints: ['services/agent/main.ts'],
-    outfile: 'dist/services/agent/agent.cjs',
-    bundle: true,
-    platform: 'node',
-    target: 'node20',
-    loader: { '.proto': 'text' },
-  })
-}
+buildSync({
+  entryPoints: ['services/agent/main.ts'],
+  outfile: 'dist/services/agent/agent.cjs',
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  loader: { '.proto': 'text' },
+})
 
 if (existsSync('dist/services/cli/main.js')) chmodSync('dist/services/cli/main.js', 0o755)

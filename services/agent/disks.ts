@@ -1,0 +1,76 @@
+import type { Stats } from 'node:fs'
+import { open, stat } from 'node:fs/promises'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { CsiError, ifMissing } from './errors.ts'
+import { run } from './programs.ts'
+
+export const FILESYSTEMS = ['ext4', 'xfs'] as const
+
+export type Filesystem = (typeof FILESYSTEMS)[number]
+
+/** What a disk holds, when it is not blank. */
+export type Contents = { filesystem: Filesystem } | { other: string }
+
+const MIB = 2 ** 20
+const APPEAR_WITHIN_MS = 3000
+const BLKID = { found: 0, nothing: 2, several: 8 }
+
+/** No option here forces anything, so the programs' own checks stand behind ours. */
+const FORMAT_OPTIONS: Record<Filesystem, string[]> = { ext4: ['-q', '-m', '0'], xfs: ['-q'] }
+
+export function isFilesystem(name: string | undefined): name is Filesystem {
+  return FILESYSTEMS.some((known) => known === name)
+}
+
+/** A cloud can report a disk attached a moment before the kernel shows it. */
+export async function awaitDevice(device: string): Promise<Stats> {
+  const deadline = performance.now() + APPEAR_WITHIN_MS
+  for (;;) {
+    const file = await stat(device).catch(ifMissing)
+    if (file?.isBlockDevice()) return file
+    if (file) throw new CsiError('INVALID_ARGUMENT', `${device} is not a block device.`)
+    if (performance.now() > deadline)
+      throw new CsiError('NOT_FOUND', `The device ${device} has not appeared on this node.`)
+    await sleep(50)
+  }
+}
+
+export async function sizeOf(device: string): Promise<number> {
+  return Number((await run('blockdev', ['--getsize64', device])).output)
+}
+
+/** Undefined only for a disk that was read, and found blank. */
+export async function contentsOf(device: string): Promise<Contents | undefined> {
+  const { status, output } = await run('blkid', ['--probe', '--output', 'export', device], Object.values(BLKID))
+  if (status === BLKID.several) return { other: 'the signatures of several filesystems' }
+  // blkid also finds nothing on a disk that it cannot read, and in data of a kind that it does not know.
+  if (status === BLKID.nothing) return (await isBlank(device)) ? undefined : { other: 'data of an unknown kind' }
+  const type = /^TYPE=(.+)$/m.exec(output)?.[1]
+  return isFilesystem(type) ? { filesystem: type } : { other: type ?? 'a partition table' }
+}
+
+export async function format(device: string, filesystem: Filesystem): Promise<void> {
+  await run(`mkfs.${filesystem}`, [...FORMAT_OPTIONS[filesystem], device])
+}
+
+/**
+ * Reading a whole disk could take hours. This reads a mebibyte at each end and at every power of two, which takes in
+ * the spare superblocks of a filesystem whose beginning has been wiped.
+ */
+async function isBlank(device: string): Promise<boolean> {
+  const size = await sizeOf(device)
+  const offsets = [0, Math.max(0, size - MIB)]
+  for (let offset = MIB; offset < size; offset *= 2) offsets.push(offset)
+  const [zeros, buffer] = [Buffer.alloc(MIB), Buffer.alloc(MIB)]
+  const disk = await open(device, 'r')
+  try {
+    for (const position of offsets) {
+      const { bytesRead } = await disk.read({ buffer, position })
+      if (bytesRead === 0 || bytesRead < Math.min(MIB, size - position)) throw new Error(`${device} cannot be read.`)
+      if (buffer.compare(zeros, 0, bytesRead, 0, bytesRead) !== 0) return false
+    }
+    return true
+  } finally {
+    await disk.close()
+  }
+}

@@ -1,0 +1,91 @@
+import { mkdir, rmdir, stat, statfs, unlink, writeFile } from 'node:fs/promises'
+import { dirname } from 'node:path'
+import { awaitDevice, contentsOf, type Filesystem, format, sizeOf } from './disks.ts'
+import { CsiError, ifMissing } from './errors.ts'
+import { bind, mount, mountAt, unmount } from './mounts.ts'
+import { deviceIn, pathIn, type Use, useIn, type VolumeRequest } from './requests.ts'
+
+type Usage = { unit: 'BYTES' | 'INODES'; total: number; used?: number; available?: number }
+
+/** Mounts a disk's filesystem once for the whole node. A raw disk needs only to be there. */
+export async function stage(request: VolumeRequest): Promise<void> {
+  const [device, path, use] = [deviceIn(request), pathIn(request, 'staging_target_path'), useIn(request)]
+  const { rdev } = await awaitDevice(device)
+  if (use.kind === 'block') return
+
+  const mounted = await mountAt(path)
+  if (mounted) {
+    const isSame = (await stat(path)).dev === rdev && mounted.type === (use.filesystem ?? mounted.type)
+    if (isSame && mounted.readOnly === use.readOnly) return
+    throw new CsiError('ALREADY_EXISTS', `${path} already has another disk mounted, or this one in another way.`)
+  }
+  const filesystem = await ensureFilesystem(device, use)
+  await mkdir(path, { recursive: true })
+  await mount(device, path, filesystem, use.readOnly ? [...use.options, 'ro'] : use.options)
+}
+
+async function ensureFilesystem(device: string, use: Use & { kind: 'mount' }): Promise<Filesystem> {
+  const contents = await contentsOf(device)
+  const wanted = use.filesystem ?? 'ext4'
+  if (!contents) {
+    if (use.readOnly)
+      throw new CsiError('FAILED_PRECONDITION', `${device} is blank, and a read-only volume is not formatted.`)
+    await format(device, wanted)
+    return wanted
+  }
+  if ('filesystem' in contents && contents.filesystem === (use.filesystem ?? contents.filesystem))
+    return contents.filesystem
+  const found = 'filesystem' in contents ? contents.filesystem : contents.other
+  throw new CsiError(
+    'FAILED_PRECONDITION',
+    `${device} holds ${found}, not ${wanted}, and will not be formatted. Correct the volume's fsType or volumeMode, or repair the disk.`,
+  )
+}
+
+export async function unstage(request: VolumeRequest): Promise<void> {
+  await unmount(pathIn(request, 'staging_target_path'))
+}
+
+/** Shows a staged volume to one pod. */
+export async function publish(request: VolumeRequest): Promise<void> {
+  const [device, target, use] = [deviceIn(request), pathIn(request, 'target_path'), useIn(request)]
+  if (!request.staging_target_path) throw new CsiError('FAILED_PRECONDITION', 'staging_target_path is required.')
+  const { rdev } = await awaitDevice(device)
+  const source = use.kind === 'block' ? device : pathIn(request, 'staging_target_path')
+  const showsDisk = async (path: string): Promise<boolean> =>
+    (await stat(path))[use.kind === 'block' ? 'rdev' : 'dev'] === rdev
+
+  // Binding the bare folder would let the pod write to the node's own disk, where its data would be lost.
+  if (use.kind === 'mount' && !((await mountAt(source)) && (await showsDisk(source)))) {
+    throw new CsiError('FAILED_PRECONDITION', `The volume is not staged at ${source}.`)
+  }
+  const mounted = await mountAt(target)
+  if (mounted) {
+    if (mounted.readOnly === use.readOnly && (await showsDisk(target))) return
+    throw new CsiError('ALREADY_EXISTS', `${target} already has another volume published, or this one in another way.`)
+  }
+  await mkdir(use.kind === 'block' ? dirname(target) : target, { recursive: true })
+  if (use.kind === 'block') await writeFile(target, '', { flag: 'a' })
+  await bind(source, target, use.readOnly)
+}
+
+export async function unpublish(request: VolumeRequest): Promise<void> {
+  const target = pathIn(request, 'target_path')
+  await unmount(target)
+  const left = await stat(target).catch(ifMissing)
+  // Never recursive: whatever is in there is someone's data.
+  if (left) await (left.isDirectory() ? rmdir(target) : unlink(target))
+}
+
+export async function measure(request: VolumeRequest): Promise<{ usage: Usage[] }> {
+  const path = pathIn(request, 'volume_path')
+  if (!(await mountAt(path))) throw new CsiError('NOT_FOUND', `No volume is at ${path}.`)
+  if ((await stat(path)).isBlockDevice()) return { usage: [{ unit: 'BYTES', total: await sizeOf(path) }] }
+  const { bsize, blocks, bfree, bavail, files, ffree } = await statfs(path)
+  return {
+    usage: [
+      { unit: 'BYTES', total: blocks * bsize, used: (blocks - bfree) * bsize, available: bavail * bsize },
+      { unit: 'INODES', total: files, used: files - ffree, available: ffree },
+    ],
+  }
+}
