@@ -1,0 +1,67 @@
+import t from 'tap'
+import { newKey } from '../../support/conformance.ts'
+import { openLab, pullThePlug, shell, signal, ssh, tracesOf } from './lab.ts'
+
+const lab = await openLab(t, { zones: ['local-a', 'local-b'] })
+const { machines, volumes } = lab.iaas
+const [one, two] = await Promise.all([lab.newMachine('one'), lab.newMachine('two')])
+
+await t.test('data stays through a move, growth, a restart and the loss of a machine', async (t) => {
+  const volume = await lab.newVolume(64)
+  const { device } = await volumes.attach(volume.id, one.id, signal)
+  await ssh(one, `mkfs.ext4 -q ${device}; mount ${device} /mnt; echo first >/mnt/log`)
+  await t.rejects(volumes.detach(volume.id, one.id, signal), { kind: 'transient', message: /still in use on one/ })
+  await ssh(one, 'umount /mnt')
+  await volumes.detach(volume.id, one.id, signal)
+
+  const doomed = await lab.newMachine('doomed')
+  await volumes.attach(volume.id, doomed.id, signal)
+  await volumes.ensure(lab.keyOf(volume), { zone: 'local-a', sizeBytes: 2 ** 27 }, signal)
+  t.equal(await ssh(doomed, `blockdev --getsize64 ${device}`), String(2 ** 27))
+  await ssh(doomed, `mount ${device} /mnt; echo second >>/mnt/log`)
+  await pullThePlug(doomed)
+  await machines.ensure(lab.keyOf(doomed), lab.machineSpec('doomed'), signal)
+  await ssh(doomed, `mount ${device} /mnt; echo third >>/mnt/log`)
+  await machines.remove(lab.keyOf(doomed), signal)
+
+  await volumes.attach(volume.id, two.id, signal)
+  t.equal(await ssh(two, `mount ${device} /mnt; cat /mnt/log; umount /mnt`), 'first\nsecond\nthird')
+  await volumes.detach(volume.id, two.id, signal)
+  await volumes.remove(lab.keyOf(volume), signal)
+  t.strictSame(tracesOf([volume.id], lab.host.stateDir), [])
+})
+
+await t.test('a volume is sparse, takes XFS, and never shrinks', async (t) => {
+  const volume = await lab.newVolume(1024)
+  t.ok(Number.parseInt(shell('du -sk "$1"', `${lab.host.stateDir}/volume-${volume.id}`), 10) < 100)
+  t.strictSame(await volumes.ensure(lab.keyOf(volume), { zone: 'local-a', sizeBytes: 1 }, signal), volume)
+  const { device } = await volumes.attach(volume.id, one.id, signal)
+  t.equal(await ssh(one, `mkfs.xfs -q ${device}; blkid -p -s TYPE -o value ${device}`), 'xfs')
+})
+
+await t.test("a loop device's former machine cannot open it", async (t) => {
+  const volume = await lab.newVolume()
+  const { device } = await volumes.attach(volume.id, one.id, signal)
+  await ssh(one, `cp -a ${device} /dev/remembered; head -c1 /dev/remembered`)
+  await volumes.detach(volume.id, one.id, signal)
+  await volumes.attach((await lab.newVolume()).id, two.id, signal)
+  await t.rejects(ssh(one, `test -e ${device}`))
+  await t.rejects(ssh(one, 'head -c1 /dev/remembered'), /Operation not permitted/)
+})
+
+await t.test('a volume that a process holds open goes to no other machine', async (t) => {
+  const volume = await lab.newVolume()
+  const { device } = await volumes.attach(volume.id, one.id, signal)
+  const holder = await ssh(one, `exec 3<>${device}; sleep 1000 >/dev/null 2>&1 & echo $!`)
+  await t.rejects(volumes.detach(volume.id, one.id, signal), { kind: 'transient', message: /still in use/ })
+  await t.rejects(volumes.attach(volume.id, two.id, signal), { message: /is attached to/ })
+  await t.rejects(volumes.attach(volume.id, one.id, signal), { message: /being detached/ })
+  await ssh(one, `kill ${holder}`)
+  await volumes.detach(volume.id, one.id, signal)
+  await t.resolves(volumes.attach(volume.id, two.id, signal))
+})
+
+await t.test('a volume stays in its zone', async (t) => {
+  const volume = await volumes.ensure(newKey(lab.owner), { zone: 'local-b', sizeBytes: 1 }, signal)
+  await t.rejects(volumes.attach(volume.id, one.id, signal), { kind: 'invalid', message: /local-b/ })
+})
