@@ -1,0 +1,81 @@
+import type { Json } from '../../plugins/sdk/index.ts'
+import { BlueprintError } from './problems.ts'
+
+export const LIMITS = {
+  /** Characters of YAML in one file. */
+  fileSize: 16 * 2 ** 20,
+  /** Characters of a value with its aliases, defaults and functions expanded. */
+  expandedSize: 64 * 2 ** 20,
+  /** Levels of lists and mappings, of derived types, and of imports. */
+  depth: 100,
+  /** Values and calls that wait for each other while one is evaluated. */
+  evaluationDepth: 500,
+  imports: 1000,
+  /** Properties, operations and calls resolved for one blueprint or plan. */
+  steps: 5_000_000,
+  instances: 200_000,
+  relationshipInstances: 2_000_000,
+  patternMilliseconds: 500,
+} as const
+
+/** What a value counts for besides its text. */
+const VALUE_SIZE = 16
+
+export const EXPANDED_SIZE = `${LIMITS.expandedSize / 2 ** 20} MB`
+
+export function overLimit(message: string): BlueprintError {
+  return new BlueprintError([{ code: 'limit', message }])
+}
+
+interface Extent {
+  size: number
+  depth: number
+}
+
+/** Bounds the work on one blueprint or plan. Shared values are measured once, so a bomb costs only its own text. */
+export class Budget {
+  readonly #extents = new Map<object, Extent>()
+  #steps = 0
+
+  spend(steps: number, on: string): void {
+    this.#steps += steps
+    if (this.#steps > LIMITS.steps) {
+      throw overLimit(`${on} take the blueprint past the limit of ${LIMITS.steps} resolved values`)
+    }
+  }
+
+  /** Pays for a value that was computed, and so is shared with nothing. */
+  spendOn(value: Json, on: string): void {
+    this.spend(this.measure(value).size / VALUE_SIZE, on)
+  }
+
+  check(value: Json, what: string): void {
+    if (this.measure(value).depth > LIMITS.depth) {
+      throw overLimit(`${what} is nested deeper than the limit of ${LIMITS.depth} levels`)
+    }
+    this.checkSize(value, what)
+  }
+
+  checkSize(value: unknown, what: string): void {
+    if (this.measure(value).size > LIMITS.expandedSize) {
+      throw overLimit(`${what} expands past the limit of ${EXPANDED_SIZE}`)
+    }
+  }
+
+  measure(value: unknown, level = 0): Extent {
+    if (typeof value === 'string') return { size: VALUE_SIZE + value.length, depth: 0 }
+    if (typeof value !== 'object' || value === null) return { size: VALUE_SIZE, depth: 0 }
+    if (level > LIMITS.evaluationDepth) return { size: Infinity, depth: Infinity }
+    const known = this.#extents.get(value)
+    if (known) return known
+    const extent = { size: VALUE_SIZE, depth: 1 }
+    for (const member of Object.values(value)) {
+      const { size, depth } = this.measure(member, level + 1)
+      extent.size += size
+      extent.depth = Math.max(extent.depth, depth + 1)
+    }
+    if (!Array.isArray(value)) for (const key in value) extent.size += key.length
+    this.#extents.set(value, extent)
+    return extent
+  }
+}

@@ -1,0 +1,90 @@
+import type { Json, JsonObject } from '../../../plugins/sdk/index.ts'
+import { checkConstraints } from '../constraints.ts'
+import { own } from '../json.ts'
+import { Budget } from '../limits.ts'
+import type { Blueprint, Parameter, Parameters, Workflow } from '../model.ts'
+import { Problems } from '../problems.ts'
+import { isMapping } from '../scalars.ts'
+import { suggest } from '../suggest.ts'
+import { Values } from '../values.ts'
+import { convert } from './convert.ts'
+
+type DataTypes = Blueprint['dataTypes']
+
+/** The value of every input: given, default, or null for an optional one with neither. */
+export function resolveInputs({ inputs, dataTypes }: Blueprint, given: JsonObject, budget: Budget): JsonObject {
+  const problems = new Problems()
+  for (const name of Object.keys(given).filter((one) => !Object.hasOwn(inputs, one))) {
+    problems.report(
+      'unknown-input',
+      `the blueprint has no input '${name}'`,
+      undefined,
+      suggest(name, Object.keys(inputs)),
+    )
+  }
+  const values = resolve({ noun: 'input', declared: inputs, dataTypes }, given, problems, budget)
+  problems.throwIfAny()
+  return values
+}
+
+/** Applies a workflow's defaults, converts strings by declared type and checks constraints. Undeclared ones pass. */
+export function resolveParameters(
+  { dataTypes }: Pick<Blueprint, 'dataTypes'>,
+  { parameters }: Pick<Workflow, 'parameters'>,
+  given: JsonObject,
+): JsonObject {
+  const problems = new Problems()
+  const values = resolve({ noun: 'parameter', declared: parameters, dataTypes }, given, problems, new Budget())
+  problems.throwIfAny()
+  const undeclared = Object.entries(given).map(([name, value]) => [name, convert(value, {}, dataTypes)] as const)
+  return { ...Object.fromEntries(undeclared), ...values }
+}
+
+interface Form {
+  noun: 'input' | 'parameter'
+  declared: Parameters
+  dataTypes: DataTypes
+}
+
+function resolve(
+  { noun, declared, dataTypes }: Form,
+  given: JsonObject,
+  problems: Problems,
+  budget: Budget,
+): JsonObject {
+  const typeProblems: Pick<Problems, 'report'> = {
+    report: (code, message, _site, hint) =>
+      problems.report(code === 'constraint' ? code : 'input-type', message, undefined, hint),
+  }
+  const values = new Values(dataTypes, typeProblems, budget)
+  const result: JsonObject = {}
+  for (const [name, parameter] of Object.entries(declared)) {
+    const owner = `${noun} '${name}'`
+    const written = own(given, name)
+    budget.check(written ?? null, owner)
+    const value =
+      written === undefined ? fallback(parameter, dataTypes, budget) : convert(written, parameter, dataTypes)
+    // A workflow's parameter is optional by defaulting to null; an input is not.
+    const optional = !parameter.required || (noun === 'parameter' && parameter.default === null)
+    if (optional && (value ?? null) === null) result[name] = null
+    else if (value === undefined) {
+      const hint = `give it with ${noun === 'input' ? '-i' : '-p'} ${name}=VALUE`
+      problems.report('missing-input', `the required ${owner} has no value`, undefined, hint)
+    } else {
+      result[name] = values.complete(value, parameter.type, { owner, path: '' })
+      checkConstraints(value, parameter, { owner }, typeProblems)
+    }
+  }
+  return result
+}
+
+/** The default, or else the defaults of the data type if they make a whole value. */
+function fallback({ default: declared, type }: Parameter, dataTypes: DataTypes, budget: Budget): Json | undefined {
+  if (declared !== undefined && declared !== null) return declared
+  let whole = true
+  const value = new Values(dataTypes, { report: () => (whole = false) }, budget).complete({}, type, {
+    owner: '',
+    path: '',
+  })
+  return whole && isMapping(value) && Object.keys(value).length > 0 ? value : undefined
+}

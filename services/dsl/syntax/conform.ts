@@ -1,0 +1,92 @@
+import type { Json, JsonObject } from '../../../plugins/sdk/index.ts'
+import { own } from '../json.ts'
+import type { Site } from '../places.ts'
+import type { Problems } from '../problems.ts'
+import { isMapping, kindOf, nameKind, numberOf } from '../scalars.ts'
+import { suggest } from '../suggest.ts'
+import { DSL_VERSIONS, type Document, document } from './grammar.ts'
+import { qualifyCalls, qualifyReference } from './namespaces.ts'
+import type { Rule } from './rules.ts'
+
+export interface Reading {
+  problems: Problems
+  /** The main file's minor DSL version. */
+  version: number
+  namespace: string | undefined
+}
+
+/** Checks a file against the grammar. The result has its namespace applied, and lacks whatever was reported. */
+export function conform(file: JsonObject, reading: Reading): Document {
+  return conformRecord(file, document, [file], reading)
+}
+
+function nameOf([, member]: Site): string {
+  if (member === undefined) return 'the file'
+  return typeof member === 'number' ? `item ${member + 1}` : `'${member}'`
+}
+
+function conformValue(value: Json, rule: Rule, site: Site, reading: Reading): Json | undefined {
+  if (rule.since !== undefined && reading.version < rule.since) {
+    const message = `${nameOf(site)} needs ${DSL_VERSIONS[rule.since]}, and this is ${DSL_VERSIONS[reading.version]}`
+    reading.problems.report('version', message, [site[0], site[1], 'key'], "raise the main file's version")
+  }
+  if (!fits(value, rule, site, reading.problems)) return undefined
+  if (typeof value === 'string') return rule.reference ? qualifyReference(value, reading.namespace) : value
+  if (rule.fields && isMapping(value)) return conformRecord(value, rule, site, reading)
+  if (rule.members && typeof value === 'object' && value !== null) return conformMembers(value, rule.members, reading)
+  if (rule.minimum !== undefined && !isMapping(value)) return numberOf(value)
+  return reading.namespace ? qualifyCalls(value, reading.namespace, reading.problems.places) : value
+}
+
+function fits(value: Json, { kinds, choices, minimum }: Rule, site: Site, problems: Problems): boolean {
+  const kind = kindOf(value)
+  if (kinds && !kinds.includes(kind)) {
+    const message = `${nameOf(site)} must be ${kinds.map(nameKind).join(' or ')}, not ${nameKind(kind)}`
+    const quotable = kinds.includes('string') && !['list', 'mapping', 'null'].includes(kind)
+    problems.report('wrong-type', message, site, quotable ? 'put it in quotes' : undefined)
+    return false
+  }
+  if (choices && typeof value === 'string' && !choices.includes(value)) {
+    problems.report('invalid-value', `${nameOf(site)} cannot be '${value}'`, site, suggest(value, choices))
+    return false
+  }
+  const number = numberOf(value)
+  if (minimum === undefined || number === undefined || (number >= minimum && Number.isFinite(number))) return true
+  problems.report('invalid-value', `${nameOf(site)} must be a number from ${minimum} up`, site)
+  return false
+}
+
+function conformRecord(written: JsonObject, { fields = {}, required }: Rule, site: Site, reading: Reading): JsonObject {
+  const { problems } = reading
+  const result: JsonObject = {}
+  for (const key in written) {
+    const value = written[key] ?? null
+    const rule = own(fields, key)
+    if (!rule) {
+      const hint = suggest(key, Object.keys(fields))
+      problems.report('unknown-key', `unknown key '${key}' in ${nameOf(site)}`, [written, key, 'key'], hint)
+    } else if (value !== null || rule.nullable) {
+      const conformed = conformValue(value, rule, [written, key], reading)
+      if (conformed !== undefined) result[key] = conformed
+    }
+  }
+  for (const key of required ?? []) {
+    if ((written[key] ?? null) === null) problems.report('missing-key', `${nameOf(site)} has no '${key}'`, site)
+  }
+  return problems.places.inherit(result, written)
+}
+
+function conformMembers(written: Json[] | JsonObject, rule: Rule, reading: Reading): Json {
+  const { places } = reading.problems
+  if (Array.isArray(written)) {
+    const items = written.map((item, index) => conformValue(item, rule, [written, index], reading))
+    return places.inherit(
+      items.filter((item) => item !== undefined),
+      written,
+    )
+  }
+  // The members of a mapping are mappings. An empty one stands in for what is absent or faulty, so the name stays known.
+  const result: JsonObject = {}
+  for (const key in written) result[key] = conformValue(written[key] ?? {}, rule, [written, key], reading) ?? {}
+  return places.inherit(result, written)
+}
