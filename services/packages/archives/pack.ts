@@ -1,0 +1,62 @@
+import { createReadStream } from 'node:fs'
+import { lstat, readdir, readlink } from 'node:fs/promises'
+import { join } from 'node:path'
+import { pipeline, Readable } from 'node:stream'
+import { createGzip } from 'node:zlib'
+import type { HeaderData } from 'tar'
+import { PackageError, reasonOf } from '../errors.ts'
+import { isLitter } from '../files.ts'
+import { checkSymlink } from './manifest.ts'
+
+const BLOCK_BYTES = 512
+/** Not the folder's own name, which is no part of its content. */
+const TOP_FOLDER = 'package'
+
+/** A folder as a tar.gz that depends only on names, contents and executable bits. A failure is a PackageError. */
+export function packFolder(dir: string): Readable {
+  // A failure on the way also fails the last stream, and so reaches its reader.
+  return pipeline(Readable.from(blocks(dir), { objectMode: false }), createGzip({ level: 1 }), () => {})
+}
+
+async function* blocks(dir: string): AsyncGenerator<Buffer> {
+  try {
+    yield* folder(dir, [])
+  } catch (error) {
+    throw new PackageError(`cannot pack ${dir}: ${reasonOf(error)}`)
+  }
+  yield Buffer.alloc(2 * BLOCK_BYTES)
+}
+
+async function* folder(root: string, segments: string[]): AsyncGenerator<Buffer> {
+  const names = await readdir(join(root, ...segments))
+  yield await header(segments, { type: 'Directory', mode: 0o755 })
+  for (const name of names.filter((one) => one !== '.git' && !isLitter(one)).sort()) {
+    const inside = [...segments, name]
+    const path = join(root, ...inside)
+    const stats = await lstat(path)
+    if (stats.isDirectory()) yield* folder(root, inside)
+    else if (stats.isSymbolicLink()) {
+      const linkpath = await readlink(path)
+      checkSymlink(inside.join('/'), segments.length, linkpath)
+      yield await header(inside, { type: 'SymbolicLink', mode: 0o777, linkpath })
+    } else if (stats.isFile()) {
+      yield await header(inside, { type: 'File', mode: stats.mode & 0o100 ? 0o755 : 0o644, size: stats.size })
+      yield* content(path, stats.size)
+    }
+  }
+}
+
+async function* content(path: string, size: number): AsyncGenerator<Buffer> {
+  const stream = createReadStream(path)
+  yield* stream
+  if (stream.bytesRead !== size) throw new Error(`${path} changed while it was read`)
+  yield Buffer.alloc((BLOCK_BYTES - (size % BLOCK_BYTES)) % BLOCK_BYTES)
+}
+
+async function header(segments: string[], fields: HeaderData): Promise<Buffer> {
+  const { Header, Pax } = await import('tar')
+  const data = { path: [TOP_FOLDER, ...segments].join('/'), size: 0, uid: 0, gid: 0, mtime: new Date(0), ...fields }
+  const block = Buffer.alloc(BLOCK_BYTES)
+  const needsPax = new Header(data).encode(block)
+  return needsPax ? Buffer.concat([new Pax(data).encode(), block]) : block
+}

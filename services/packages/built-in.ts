@@ -1,0 +1,26 @@
+import { fileURLToPath } from 'node:url'
+import { BASE_TYPES, type Source } from '../dsl/index.ts'
+import { readText } from './files.ts'
+
+/** From this module's place in dist/. */
+const TYPES_FOLDER = new URL('../../../blueprints/types/', import.meta.url)
+
+const FILES = new Map([
+  [BASE_TYPES, 'cloudify/types.yaml'],
+  ['slipway/types.yaml', 'slipway/types.yaml'],
+])
+
+/** Where Cloudify published the base types of each of its versions. */
+const BASE_TYPES_URLS = [
+  /^https?:\/\/(?:www\.)?(?:getcloudify\.org|cloudify\.co)\/spec\/cloudify\/[^/]+\/types(?:_1_\d)?\.yaml$/i,
+  /^https?:\/\/raw\.githubusercontent\.com\/cloudify-cosmo\/cloudify-manager\/.+\/types\/types(?:_1_\d)?\.yaml$/i,
+]
+
+export const BUILT_IN_IMPORTS = [...FILES.keys()]
+
+export async function builtIn(reference: string): Promise<Source | undefined> {
+  const name = BASE_TYPES_URLS.some((url) => url.test(reference)) ? BASE_TYPES : reference
+  const file = FILES.get(name)
+  if (!file) return undefined
+  return { name: `built-in:${name}`, text: await readText(fileURLToPath(new URL(file, TYPES_FOLDER))), builtIn: true }
+}
