@@ -40,10 +40,13 @@ export class Transport {
   async send(call: Call, signal: AbortSignal): Promise<IncomingMessage> {
     const { method, path, query, body, patienceMs = PATIENCE_MS } = call
     const credentials = await this.#authenticate()
+    const content = body ? JSON.stringify(body) : ''
     const headers = {
       ...(credentials.headers as OutgoingHttpHeaders | undefined),
       accept: 'application/json',
       'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
+      // Node states no length for a DELETE by itself, and the server would not read its preconditions.
+      'content-length': Buffer.byteLength(content),
       'user-agent': 'slipway-provider',
     }
     const url = `${this.#server}${path}${query ? `?${new URLSearchParams(query).toString()}` : ''}`
@@ -51,7 +54,7 @@ export class Transport {
       const outgoing = request(url, { ...credentials, method, headers, signal, timeout: patienceMs }, resolve)
       outgoing.on('timeout', () => outgoing.destroy(new Error(`${method} ${path}: no answer in ${patienceMs} ms`)))
       outgoing.on('error', reject)
-      outgoing.end(body && JSON.stringify(body))
+      outgoing.end(content)
     })
   }
 
