@@ -66,7 +66,7 @@ async function addHold(tx: Sql, hold: Hold): Promise<boolean> {
   return (await sizeOf(tx, hold.digest)) !== undefined
 }
 
-async function sizeOf(sql: Sql, digest: string): Promise<number | undefined> {
+export async function sizeOf(sql: Sql, digest: string): Promise<number | undefined> {
   return (await sql.selectFrom('blobs').select('size').where('digest', '=', digest).executeTakeFirst())?.size
 }
 

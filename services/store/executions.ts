@@ -64,12 +64,39 @@ export async function unfinished(sql: Sql, deployment: string): Promise<Executio
   return found.map(decode)
 }
 
+/** An execution of one of these built-in workflows that really started after `time`. */
+export async function startedAfter(
+  sql: Sql,
+  deployment: string,
+  time: number,
+  definitions: string[],
+): Promise<ExecutionRecord | undefined> {
+  const row = await rows(sql)
+    .where('executions.deployment', '=', deployment)
+    .where('startedAt', '>=', time)
+    .where('definition', 'in', definitions)
+    .where('dryRun', '=', 0)
+    .orderBy('startedAt', 'desc')
+    .executeTakeFirst()
+  return row && decode(row)
+}
+
 export async function update(
   tx: Sql,
   id: string,
   change: Partial<Pick<NewExecution, 'status' | 'error' | 'startedAt' | 'endedAt'>>,
 ): Promise<void> {
   await tx.updateTable('executions').set(change).where('id', '=', id).execute()
+}
+
+/** Leaves the status alone if a cancellation has come first. */
+export async function markStarted(tx: Sql, id: string, startedAt: number): Promise<void> {
+  await tx
+    .updateTable('executions')
+    .set({ status: 'started', startedAt })
+    .where('id', '=', id)
+    .where('status', '=', 'pending')
+    .execute()
 }
 
 /** Active executions that this worker could take: those whose worker died come first, being the oldest. */

@@ -41,7 +41,12 @@ function decode<Placement>(row: Tables['instances']): InstanceRecord<Placement> 
 }
 
 export async function ofDeployment<Placement>(sql: Sql, deployment: string): Promise<InstanceRecord<Placement>[]> {
-  const rows = await sql.selectFrom('instances').selectAll().where('deployment', '=', deployment).orderBy('id').execute()
+  const rows = await sql
+    .selectFrom('instances')
+    .selectAll()
+    .where('deployment', '=', deployment)
+    .orderBy('id')
+    .execute()
   return rows.map(decode<Placement>)
 }
 
@@ -99,6 +104,11 @@ export async function remove(tx: Sql, deployment: string, ids: readonly string[]
 
 /** The states that a deployment's instances are in. */
 export async function states(sql: Sql, deployment: string): Promise<InstanceState[]> {
-  const rows = await sql.selectFrom('instances').select('state').distinct().where('deployment', '=', deployment).execute()
+  const rows = await sql
+    .selectFrom('instances')
+    .select('state')
+    .distinct()
+    .where('deployment', '=', deployment)
+    .execute()
   return rows.map((row) => row.state as InstanceState)
 }

@@ -20,6 +20,7 @@ export async function insert(tx: Sql, execution: string, stage: StageRecord): Pr
   await tx
     .insertInto('stages')
     .values({ execution, ...stage, content: JSON.stringify(stage.content) })
+    .onConflict((conflict) => conflict.doNothing())
     .execute()
 }
 

@@ -58,6 +58,8 @@ export type Tables = {
     tenant: string
     deployment: string
     workflow: string
+    /** The built-in workflow that it runs, which a blueprint may offer under another name. */
+    definition: string
     parameters: JsonText
     dryRun: Flag
     status: string

@@ -50,7 +50,7 @@ export const initial = (bytes: string): string[] => [
 
   `create table executions (
     id text primary key, tenant text not null, deployment text not null references deployments on delete cascade,
-    workflow text not null, parameters text not null, dry_run integer not null,
+    workflow text not null, definition text not null, parameters text not null, dry_run integer not null,
     status text not null, error text not null,
     created_by text not null, created_at bigint not null, started_at bigint, ended_at bigint)`,
   `create index executions_by_deployment on executions (deployment, created_at)`,
