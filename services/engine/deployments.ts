@@ -1,0 +1,126 @@
+import type { JsonObject } from '../../plugins/sdk/index.ts'
+import { type Blueprint, BlueprintError, type Plan, planDeployment, type ProblemCode } from '../dsl/index.ts'
+import {
+  blobs,
+  blueprints,
+  type DeploymentRecord,
+  deployments,
+  executions,
+  instances,
+  lockEntries,
+  resources,
+  type Visibility,
+} from '../store/index.ts'
+import { getBlueprint, modelOf } from './blueprints.ts'
+import { Deployment, newInstance, withoutInstances } from './deployment.ts'
+import type { Caller, Engine } from './engine.ts'
+import { evaluateIn } from './evaluation.ts'
+import { describe } from './ledger/records.ts'
+import { newKey } from './random.ts'
+import { found, messageOf, Refusal, type RefusalCode } from './refusal.ts'
+import { Secrecy } from './secrecy.ts'
+
+export async function getDeployment(engine: Engine, tenant: string, id: string): Promise<DeploymentRecord> {
+  return found(await deployments.find(engine.store.sql, tenant, id), 'Deployment', id)
+}
+
+const INPUT_REFUSALS: Partial<Record<ProblemCode, RefusalCode>> = {
+  'missing-input': 'missing_required_deployment_input_error',
+  'unknown-input': 'unknown_deployment_input_error',
+  constraint: 'constraint_error',
+}
+
+export function planOrRefuse(engine: Engine, blueprint: Blueprint, inputs: JsonObject): Plan {
+  try {
+    return planDeployment(blueprint, inputs, engine.random)
+  } catch (error) {
+    if (!(error instanceof BlueprintError)) throw error
+    const code = error.problems.map((problem) => INPUT_REFUSALS[problem.code]).find(Boolean)
+    throw new Refusal(code ?? 'deployment_creation_error', error.message)
+  }
+}
+
+export async function createDeployment(
+  engine: Engine,
+  { tenant, user }: Caller,
+  request: { id: string; blueprintId: string; inputs: JsonObject; visibility: Visibility },
+): Promise<DeploymentRecord> {
+  const blueprint = await getBlueprint(engine, tenant, request.blueprintId)
+  const plan = planOrRefuse(engine, await modelOf(engine, blueprint.uid), request.inputs)
+  const now = engine.clock.now()
+  const row = {
+    uid: newKey(engine.random),
+    tenant,
+    id: request.id,
+    blueprint: blueprint.uid,
+    host: null,
+    ledgerRevision: 0,
+    visibility: request.visibility,
+    createdBy: user,
+    createdAt: now,
+    updatedAt: now,
+  }
+  await engine.store.transaction(async (tx) => {
+    if (!(await deployments.insert(tx, row, withoutInstances(plan)))) {
+      throw new Refusal(
+        'conflict_error',
+        `Deployment '${row.id}' exists already. Choose another id, or update that one.`,
+      )
+    }
+    await instances.save(tx, row.uid, plan.instances.map(newInstance))
+  })
+  return { ...row, blueprintId: blueprint.id, description: blueprint.description }
+}
+
+/** `force` gives up on instances that are still installed. Nothing gives up on a resource in the ledger. */
+export async function deleteDeployment(engine: Engine, { uid, id }: DeploymentRecord, force: boolean): Promise<void> {
+  const refuse = (reason: string): never => {
+    throw new Refusal('dependent_exists_error', `Deployment '${id}' cannot be deleted: ${reason}`)
+  }
+  await engine.store.transaction(async (tx) => {
+    await deployments.lock(tx, uid)
+    const [running] = await executions.unfinished(tx, uid)
+    if (running)
+      refuse(`execution ${running.id} (${running.workflow}) is ${running.status}. Wait for it, or cancel it.`)
+    const live = (await resources.listLive(tx, { deployment: uid })).map(describe)
+    if (live.length > 0) refuse(`it still has ${live.join(', ')}. Uninstall it first.`)
+    const isInstalled = (await instances.states(tx, uid)).some(
+      (state) => state !== 'uninitialized' && state !== 'deleted',
+    )
+    if (isInstalled && !force) refuse('it has installed node instances. Uninstall it first, or force the deletion.')
+    await deployments.remove(tx, uid)
+    await blobs.release(tx, uid)
+  })
+  engine.queue.publish(`ledger:${uid}`)
+}
+
+/** What is or holds a secret is hidden. */
+export async function evaluateOutputs(
+  { store }: Engine,
+  record: DeploymentRecord,
+  section: 'outputs' | 'capabilities',
+): Promise<JsonObject> {
+  const deployment = await Deployment.load(store.sql, record)
+  const values: JsonObject = {}
+  for (const [name, { value }] of Object.entries(deployment.plan[section])) {
+    const secrecy = new Secrecy()
+    try {
+      values[name] = secrecy.hide(await evaluateIn({ store, secrecy, deployment }, value))
+    } catch (error) {
+      const reason = secrecy.redact(messageOf(error))
+      throw new Refusal('deployment_outputs_evaluation_error', `'${name}' of ${record.id} has no value: ${reason}`)
+    }
+  }
+  return values
+}
+
+/** Every version that the deployment resolved. */
+export async function lockOf({ store: { sql } }: Engine, record: DeploymentRecord): Promise<JsonObject> {
+  const { digest } = await blueprints.get(sql, record.blueprint)
+  const imports = await blueprints.imports(sql, record.blueprint)
+  return {
+    package: digest,
+    imports: Object.fromEntries(imports.map((stored) => [stored.import, stored.digest])),
+    ...(await lockEntries.ofDeployment(sql, record.uid)),
+  }
+}

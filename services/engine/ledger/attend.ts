@@ -1,0 +1,37 @@
+import { deployments } from '../../store/index.ts'
+import type { Engine } from '../engine.ts'
+import { LeaseLostError } from '../leases.ts'
+import { messageOf } from '../refusal.ts'
+import { getRecord, isUnsettled, PROVIDER } from './records.ts'
+import { nextVisit } from './schedule.ts'
+import { check, settle } from './settle.ts'
+import { reap } from './strays.ts'
+import { tryVisit, type Visit } from './visit.ts'
+
+/** A worker's job for a ledger row: whatever is due on it. */
+export async function attendResource(engine: Engine, key: string, signal: AbortSignal): Promise<void> {
+  const { dueAt, deployment } = await getRecord(engine.store.sql, key)
+  // A timer may fire a moment before the clock says so.
+  if (dueAt === null || dueAt > engine.clock.now() + 5) return
+  const host = (await deployments.findByUid(engine.store.sql, deployment))?.host
+  if (host && host !== engine.settings.hostId) return
+
+  await tryVisit(engine, key, { signal }, (visit) =>
+    visit.record.owner === PROVIDER && isUnsettled(visit.record) ? settle(visit) : lookAfter(visit),
+  )
+}
+
+async function lookAfter(visit: Visit): Promise<void> {
+  const { engine, record } = visit
+  try {
+    await (record.checkWanted ? check(visit) : reap(visit))
+  } catch (error) {
+    if (error instanceof LeaseLostError) throw error
+    engine.log.warn({ resource: record.key }, `The cloud could not tell: ${visit.secrecy.redact(messageOf(error))}`)
+    // Whoever wanted the check asks again if it still matters.
+    await visit.update((current) => ({
+      checkWanted: false,
+      dueAt: nextVisit({ ...current, checkWanted: false }, engine),
+    }))
+  }
+}

@@ -1,0 +1,133 @@
+import { isDeepStrictEqual } from 'node:util'
+import type { JsonObject, ResourceRequest } from '../../../plugins/sdk/index.ts'
+import { type CloudReference, type DeploymentRecord, type ResourceRecord, resources } from '../../store/index.ts'
+import type { Engine } from '../engine.ts'
+import { newKey } from '../random.ts'
+import { Refusal } from '../refusal.ts'
+import { describe, type Edit, PROVIDER } from './records.ts'
+
+export type Wish = {
+  deployment: DeploymentRecord
+  owner: string
+  request: ResourceRequest
+  /** For a resource with no parent. */
+  cloud?: CloudReference
+  /** The cloud's id of something to adopt. */
+  adopt?: string | undefined
+}
+
+const dueNow = (engine: Engine, owner: string): { dueAt?: number } =>
+  owner === PROVIDER ? { dueAt: engine.clock.now() } : {}
+
+/** Records that a resource is wanted, or is wanted differently. Nothing reaches a cloud before this is committed. */
+export async function want(engine: Engine, edit: Edit, wish: Wish): Promise<ResourceRecord> {
+  const { deployment, owner, request } = wish
+  const cloud = await cloudFor(edit, wish)
+  const spec = request.spec as JsonObject
+  const [live] = await resources.listLive(edit.tx, {
+    deployment: deployment.uid,
+    kind: request.kind,
+    name: request.name,
+  })
+  if (live) {
+    refuseClash(live, wish)
+    if (!isDeepStrictEqual(live.cloud, cloud)) await moveCloud(edit, live, cloud)
+    const isCurrent = isDeepStrictEqual(live.spec, spec) && (live.phase === 'ready' || live.phase === 'pending')
+    return isCurrent ? { ...live, cloud } : wantAgain(engine, edit, { ...live, cloud, spec })
+  }
+  return edit.insert({
+    key: newKey(engine.random),
+    tenant: deployment.tenant,
+    deployment: deployment.uid,
+    deploymentId: deployment.id,
+    kind: request.kind,
+    name: request.name,
+    owner,
+    parent: request.parent,
+    subject: request.subject ?? null,
+    cloud,
+    spec,
+    state: wish.adopt === undefined ? null : { id: wish.adopt },
+    failure: null,
+    phase: 'pending',
+    adopted: wish.adopt !== undefined,
+    generation: 1,
+    attempts: 0,
+    calling: false,
+    trustedAt: 0,
+    suspectSince: null,
+    checkWanted: false,
+    dueAt: null,
+    ...dueNow(engine, owner),
+    createdAt: engine.clock.now(),
+  })
+}
+
+/** Has a live resource brought to its spec again. One that was lost is made anew. */
+export function wantAgain(engine: Engine, edit: Edit, record: ResourceRecord): Promise<ResourceRecord> {
+  return edit.update(record, {
+    phase: 'pending',
+    generation: record.generation + 1,
+    attempts: 0,
+    failure: null,
+    ...(record.phase === 'lost' && !record.adopted && { state: null }),
+    ...dueNow(engine, record.owner),
+  })
+}
+
+/** Records that a resource is no longer wanted. There is no way back from this. */
+export async function release(engine: Engine, edit: Edit, record: ResourceRecord): Promise<ResourceRecord> {
+  if (record.phase === 'deleting' || record.phase === 'deleted') return record
+  for (const route of await resources.listLive(edit.tx, { parent: record.key, kind: 'route' })) {
+    await release(engine, edit, route)
+  }
+  return edit.update(record, {
+    phase: 'deleting',
+    generation: record.generation + 1,
+    attempts: 0,
+    failure: null,
+    ...dueNow(engine, record.owner),
+  })
+}
+
+async function cloudFor({ tx }: Edit, { deployment, request, cloud }: Wish): Promise<CloudReference> {
+  if (request.parent === null) {
+    if (cloud) return cloud
+    throw new Refusal('bad_parameters_error', `The ${describe(request)} needs a parent, or a cloud to be made on.`)
+  }
+  const parent = await resources.find(tx, request.parent)
+  if (parent?.deployment !== deployment.uid) {
+    throw new Refusal('not_found_error', `The parent of ${describe(request)}, ${request.parent}, was not found.`)
+  }
+  if (parent.phase === 'deleting' || parent.phase === 'deleted') {
+    throw new Refusal(
+      'conflict_error',
+      `The ${describe(request)} cannot be made: ${describe(parent)} is ${parent.phase}.`,
+    )
+  }
+  return parent.cloud
+}
+
+function refuseClash(live: ResourceRecord, { owner, request, adopt }: Wish): void {
+  const clashes: [boolean, string][] = [
+    [live.phase === 'deleting', 'is still being deleted'],
+    [live.owner !== owner, `belongs to ${live.owner}`],
+    [live.parent !== request.parent, 'has another parent'],
+    [live.subject?.uid !== request.subject?.uid, 'serves another object'],
+    [live.adopted !== (adopt !== undefined), live.adopted ? 'was adopted' : 'was made by Slipway'],
+  ]
+  const clash = clashes.find(([applies]) => applies)
+  if (clash) throw new Refusal('conflict_error', `The name is taken: ${describe(live)} ${clash[1]}.`)
+}
+
+/** New settings, such as another secret's name, hold for everything that stands on the resource. */
+async function moveCloud(edit: Edit, record: ResourceRecord, cloud: CloudReference): Promise<void> {
+  if (record.cloud.iaas !== cloud.iaas) {
+    throw new Refusal(
+      'conflict_error',
+      `The ${describe(record)} is on ${record.cloud.iaas}, and cannot move to ${cloud.iaas}.`,
+    )
+  }
+  await edit.update(record, { cloud })
+  for (const child of await resources.listLive(edit.tx, { parent: record.key })) await moveCloud(edit, child, cloud)
+}

@@ -1,0 +1,97 @@
+import type { Resource, ResourceRequest } from '../../../plugins/sdk/index.ts'
+import { type DeploymentRecord, deployments, type ResourceRecord, resources } from '../../store/index.ts'
+import type { Engine } from '../engine.ts'
+import { changes } from '../queue/changes.ts'
+import { found, Refusal } from '../refusal.ts'
+import { release, want } from './intents.ts'
+import { describe, type Edit, editLedger, getRecord, PROVIDER, toResource } from './records.ts'
+
+const PARENT_KINDS: Partial<Record<Resource['kind'], Resource['kind']>> = {
+  machine: 'pool',
+  route: 'machine',
+  volume: 'network',
+  attachment: 'volume',
+  load_balancer: 'network',
+}
+
+/** Changes the ledger for a deployment's provider, which is heard only while its cluster stands. */
+function asProvider(
+  engine: Engine,
+  deployment: DeploymentRecord,
+  work: (edit: Edit) => Promise<ResourceRecord>,
+): Promise<Resource> {
+  return editLedger(engine, { deployment: deployment.uid, write: engine.store.transaction }, async (edit) => {
+    const clusters = await resources.listLive(edit.tx, { deployment: deployment.uid, kind: 'cluster' })
+    if (!clusters.some(isStanding)) {
+      throw new Refusal('conflict_error', `Deployment '${deployment.id}' has no cluster, or it is being uninstalled.`)
+    }
+    return toResource(await work(edit))
+  })
+}
+
+export const isStanding = (cluster: ResourceRecord): boolean =>
+  cluster.state !== null && cluster.phase !== 'deleting' && cluster.phase !== 'deleted'
+
+async function recordOf({ tx }: Edit, deployment: DeploymentRecord, key: string): Promise<ResourceRecord> {
+  const record = await getRecord(tx, key)
+  return found(record.deployment === deployment.uid ? record : undefined, 'Resource', key)
+}
+
+export function requestResource(
+  engine: Engine,
+  deployment: DeploymentRecord,
+  request: ResourceRequest,
+): Promise<Resource> {
+  return asProvider(engine, deployment, async (edit) => {
+    const parent = await recordOf(edit, deployment, request.parent ?? '')
+    const expected = PARENT_KINDS[request.kind]
+    if (parent.kind !== expected) {
+      throw new Refusal(
+        'bad_parameters_error',
+        `The parent of ${describe(request)} must be a ${expected}, not a ${parent.kind}.`,
+      )
+    }
+    return want(engine, edit, { deployment, owner: PROVIDER, request })
+  })
+}
+
+export function releaseResource(engine: Engine, deployment: DeploymentRecord, key: string): Promise<Resource> {
+  return asProvider(engine, deployment, async (edit) => {
+    const record = await recordOf(edit, deployment, key)
+    if (record.owner !== PROVIDER) {
+      throw new Refusal(
+        'forbidden_error',
+        `The ${describe(record)} belongs to ${record.owner}. Only a workflow removes it.`,
+      )
+    }
+    return release(engine, edit, record)
+  })
+}
+
+export function requestCheck(engine: Engine, deployment: DeploymentRecord, key: string): Promise<Resource> {
+  return asProvider(engine, deployment, async (edit) => {
+    const record = await recordOf(edit, deployment, key)
+    if (record.phase !== 'ready' || record.checkWanted) return record
+    return edit.update(record, { checkWanted: true, dueAt: engine.clock.now() })
+  })
+}
+
+/** Every live resource, then each change. An empty update now and then shows that the line is alive. */
+export async function* watchResources(
+  engine: Engine,
+  uid: string,
+  signal: AbortSignal,
+): AsyncIterable<{ complete: boolean; resources: Resource[] }> {
+  const { sql } = engine.store
+  let seen: number | undefined
+  for await (const _ of changes(engine, `ledger:${uid}`, signal)) {
+    // Read before the rows: a change in between is then sent twice, rather than never.
+    const revision = (await deployments.findByUid(sql, uid))?.ledgerRevision
+    if (revision === undefined) return
+    const records = await (seen === undefined
+      ? resources.listLive(sql, { deployment: uid })
+      : resources.changedSince(sql, uid, seen))
+    yield { complete: seen === undefined, resources: records.map(toResource) }
+    seen = revision
+  }
+}

@@ -1,0 +1,100 @@
+import type { Iaas, Identified, Owner, ResourceKind, Resources } from '../../../plugins/sdk/index.ts'
+import { type ResourceRecord, resources } from '../../store/index.ts'
+import type { Engine } from '../engine.ts'
+import { messageOf } from '../refusal.ts'
+import { Secrecy } from '../secrecy.ts'
+import { cloudIdOf, keyOf } from './records.ts'
+import { nextVisit, SUSPICION_MS } from './schedule.ts'
+import type { Visit } from './visit.ts'
+
+/** The kinds that carry our tags, in an order in which they can be removed. */
+const TAGGED = { load_balancer: 'loadBalancers', machine: 'machines', volume: 'volumes', network: 'networks' } as const
+
+type TaggedKind = keyof typeof TAGGED
+type Collection = Pick<Resources<never, Identified>, 'list' | 'remove'>
+
+const isTagged = (kind: ResourceKind): kind is TaggedKind => kind in TAGGED
+
+/** Something that a cloud holds under our tags, and that no row of the ledger accounts for. */
+function isStray(seen: Identified, record: ResourceRecord | undefined): boolean {
+  if (!record || record.phase === 'deleted') return true
+  return record.phase === 'ready' && seen.id !== cloudIdOf(record)
+}
+
+async function listAll(collection: Collection, owner: Owner, signal: AbortSignal): Promise<Identified[]> {
+  const all: Identified[] = []
+  for await (const resource of collection.list(owner, signal)) all.push(resource)
+  return all
+}
+
+/** Removes what a late call made under this row's key: a twin of a live resource, or a ghost of a deleted one. */
+export async function reap(visit: Visit): Promise<void> {
+  const { engine, record, signal } = visit
+  const { kind } = record
+  if (isTagged(kind) && !record.adopted) {
+    const seen = await visit.onCloud((iaas) => listAll(iaas[TAGGED[kind]], keyOf(engine, record).owner, signal))
+    for (const stray of seen.filter((resource) => resource.key === record.key && isStray(resource, record))) {
+      engine.log.warn({ resource: record.key }, `Removing ${kind} ${stray.id}, which a late call made`)
+      await visit.onCloud((iaas) => iaas[TAGGED[kind]].remove(keyOf(engine, record, stray.id), signal))
+    }
+  }
+  await visit.update((current) => {
+    const isOver = !isTagged(kind) || engine.clock.now() - (current.suspectSince ?? 0) > SUSPICION_MS
+    const suspectSince = isOver ? null : current.suspectSince
+    return { suspectSince, dueAt: nextVisit({ ...current, suspectSince }, engine) }
+  })
+}
+
+export type Stray = { cloud: string; deployment: string; kind: TaggedKind; id: string; key: string; deleted: boolean }
+
+export type Sweep = {
+  strays: Stray[]
+  /** What could not be listed or removed. */
+  failures: string[]
+}
+
+/** Finds the strays on every cloud that the tenant ever used, and removes them if told to. */
+export async function sweep(engine: Engine, tenant: string, remove: boolean, signal: AbortSignal): Promise<Sweep> {
+  const result: Sweep = { strays: [], failures: [] }
+  const networks = await resources.networksEver(engine.store.sql, tenant)
+  const places = new Map(networks.map((network) => [JSON.stringify([network.deployment, network.cloud]), network]))
+  for (const place of places.values()) {
+    const secrecy = new Secrecy()
+    const attempt = (work: () => Promise<void>): Promise<unknown> =>
+      work().catch((error: unknown) =>
+        result.failures.push(`${place.cloud.iaas}, for ${place.deploymentId}: ${secrecy.redact(messageOf(error))}`),
+      )
+    await attempt(async () => {
+      const { iaas } = await engine.clouds.account(place, secrecy)
+      const { owner } = keyOf(engine, place)
+      for (const stray of await straysAt(engine, iaas, place, signal)) {
+        result.strays.push(stray)
+        if (!remove) continue
+        await attempt(async () => {
+          await iaas[TAGGED[stray.kind]].remove({ id: stray.key, owner, cloudId: stray.id }, signal)
+          stray.deleted = true
+        })
+      }
+    })
+  }
+  return result
+}
+
+async function straysAt(engine: Engine, iaas: Iaas, place: ResourceRecord, signal: AbortSignal): Promise<Stray[]> {
+  const strays: Stray[] = []
+  for (const kind of Object.keys(TAGGED) as TaggedKind[]) {
+    // The cloud is read first. A row is committed before its call, so whatever was listed has its row by now.
+    for (const seen of await listAll(iaas[TAGGED[kind]], keyOf(engine, place).owner, signal)) {
+      if (!isStray(seen, await resources.find(engine.store.sql, seen.key))) continue
+      strays.push({
+        cloud: place.cloud.iaas,
+        deployment: place.deploymentId,
+        kind,
+        id: seen.id,
+        key: seen.key,
+        deleted: false,
+      })
+    }
+  }
+  return strays
+}

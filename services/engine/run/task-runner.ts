@@ -1,0 +1,260 @@
+import {
+  type Json,
+  type Operation as Implementation,
+  PluginError,
+  type JsonObject,
+} from '../../../plugins/sdk/index.ts'
+import type { Operation } from '../../dsl/index.ts'
+import type { InstanceState, TaskRecord, Transact } from '../../store/index.ts'
+import type { Deployment, LiveInstance } from '../deployment.ts'
+import type { Engine } from '../engine.ts'
+import { withdrawProvider } from '../ledger/withdraw.ts'
+import { backoffMs, failureOf, retryAfterOf } from '../retry.ts'
+import type { Slots } from '../slots.ts'
+import { operationOf, type Task } from '../workflows/graph.ts'
+import { Attempt } from './attempt.ts'
+import type { Journal, NewEvent } from './journal.ts'
+import { recordVerdict } from './verdicts.ts'
+
+export type Stage = {
+  engine: Engine
+  deployment: Deployment
+  journal: Journal
+  write: Transact
+  position: number
+  dryRun: boolean
+  slots: Slots
+  /** No new attempt starts once this aborts. */
+  halt: AbortSignal
+  /** Given to the operations. */
+  abort: AbortSignal
+}
+
+type Ending =
+  | { kind: 'succeeded'; result: Json }
+  | { kind: 'failed'; message: string }
+  | { kind: 'retry'; message: string; delayMs: number }
+  | { kind: 'halted' }
+
+/** Takes one task through its attempts. Each is on disk before it starts. */
+export class TaskRunner {
+  readonly #stage: Stage
+  readonly #task: Task
+  readonly #position: number
+  readonly #instance: LiveInstance
+  readonly #operation: Operation | undefined
+  #attempts = 0
+
+  constructor(stage: Stage, task: Task, position: number) {
+    this.#stage = stage
+    this.#task = task
+    this.#position = position
+    this.#instance = stage.deployment.instance(task.instance)
+    this.#operation = operationOf(stage.deployment, this.#instance, task)
+  }
+
+  /** The task's last record, or undefined if it was halted. `earlier` is how a previous run left it. */
+  async run(earlier: TaskRecord | undefined): Promise<TaskRecord | undefined> {
+    const { engine, slots, halt } = this.#stage
+    if (!this.#operation && !this.#task.withdraw) return this.#pass('succeeded', null)
+    if (earlier?.status === 'running' && !(await this.#mayRepeat())) return this.#standStill(earlier)
+
+    // An attempt that a crash cut short does not count.
+    this.#attempts = (earlier?.attempts ?? 0) - (earlier?.status === 'running' ? 1 : 0)
+    for (;;) {
+      const ending = await slots.run(() => this.#attempt())
+      if (ending.kind === 'halted') return undefined
+      if (ending.kind === 'succeeded') {
+        this.#event({ type: 'task_succeeded', message: `Task succeeded '${this.#name}'` })
+        return this.#pass('succeeded', ending.result)
+      }
+      if (ending.kind === 'failed') return this.#fail(ending.message)
+      this.#record('retrying', ending.message)
+      const again = `[retry ${this.#attempts} in ${Math.ceil(ending.delayMs / 1000)} s]`
+      this.#event({
+        type: 'task_rescheduled',
+        level: 'warning',
+        message: `Task rescheduled '${this.#name}' -> ${ending.message} ${again}`,
+      })
+      await engine.clock.sleep(ending.delayMs, halt)
+    }
+  }
+
+  get #name(): string {
+    const operation = this.#operation
+    if (!operation) return 'remove what Kubernetes asked for'
+    return typeof operation.inputs.script_path === 'string'
+      ? operation.inputs.script_path
+      : `${operation.plugin}.${operation.task}`
+  }
+
+  get #inputs(): JsonObject {
+    return { ...this.#operation?.inputs, ...this.#task.inputs }
+  }
+
+  async #attempt(): Promise<Ending> {
+    const { engine, deployment, journal, write, halt, abort, dryRun } = this.#stage
+    if (halt.aborted) return { kind: 'halted' }
+    this.#attempts++
+    this.#record('running', null)
+    this.#enter(this.#task.during)
+    this.#event({ type: 'task_started', message: `Task started '${this.#name}'${dryRun ? ' (dry run)' : ''}` })
+    await journal.flush()
+    if (dryRun) return { kind: 'succeeded', result: null }
+
+    const deadline = this.#deadline()
+    const attempt = new Attempt({
+      engine,
+      deployment,
+      write,
+      task: this.#task,
+      signal: deadline?.signal ?? abort,
+      log: (level, message) => this.#event({ type: 'log', level, message }),
+    })
+    try {
+      const result = (await this.#invoke(attempt)) ?? null
+      if (this.#task.untilTrue && !result) return this.#retry('it is not ready yet', undefined)
+      return { kind: 'succeeded', result: this.#task.verdict ? attempt.secrecy.hide(result) : null }
+    } catch (error) {
+      if (abort.aborted) return { kind: 'halted' }
+      return this.#judge(deadline?.signal.aborted ? deadline.signal.reason : error, attempt)
+    } finally {
+      deadline?.clear()
+      for (const instance of attempt.collect()) journal.instance(instance)
+    }
+  }
+
+  async #invoke(attempt: Attempt): Promise<Json | undefined> {
+    const { withdraw } = this.#task
+    if (withdraw) {
+      await withdrawProvider(this.#stage.engine, attempt.ledgerUser(this.#instance), withdraw.deleteVolumes)
+      return null
+    }
+    const { plugin, implementation } = await this.#implementation()
+    if (!implementation)
+      throw new PluginError('invalid', `Slipway has no plugin '${plugin}' with the operation ${this.#operation?.task}.`)
+    this.#refuseRemote()
+    return implementation.run(await attempt.evaluate(this.#inputs), attempt.context(plugin))
+  }
+
+  /** A script that is meant for a machine must never run on the manager in its place. */
+  #refuseRemote(): void {
+    const { deployment } = this.#stage
+    const { link } = this.#task
+    const { hostId } = (link?.side === 'target' ? deployment.instance(link.targetId) : this.#instance).placement
+    const executor = this.#operation?.executor
+    if (executor === 'central_deployment_agent' || (executor === 'auto' && hostId === undefined)) return
+    throw new PluginError(
+      'invalid',
+      `It is to run on ${hostId ?? 'a host'}, and operations run only on the manager. If it can run there, set \`executor: central_deployment_agent\`.`,
+    )
+  }
+
+  async #implementation(): Promise<{ plugin: string; implementation: Implementation | undefined }> {
+    const { plugin: declared = '', task = '' } = this.#operation ?? {}
+    // A namespaced import puts its prefix before the plugin's name.
+    const plugin = declared.replace(/^.*--/, '')
+    const { operations = {} } = (await this.#stage.engine.plugins.load(plugin)) ?? {}
+    return { plugin, implementation: Object.hasOwn(operations, task) ? operations[task] : undefined }
+  }
+
+  async #mayRepeat(): Promise<boolean> {
+    return (await this.#implementation()).implementation?.mayRepeat?.(this.#inputs) ?? true
+  }
+
+  #deadline(): { signal: AbortSignal; clear(): void } | undefined {
+    const { timeout, timeoutRecoverable } = this.#operation ?? {}
+    if (!timeout) return undefined
+    const expiry = new AbortController()
+    const cleared = new AbortController()
+    void this.#stage.engine.clock.sleep(timeout * 1000, cleared.signal).then(() => {
+      if (cleared.signal.aborted) return
+      expiry.abort(new PluginError(timeoutRecoverable ? 'transient' : 'invalid', `It timed out after ${timeout} s.`))
+    })
+    return { signal: AbortSignal.any([this.#stage.abort, expiry.signal]), clear: () => cleared.abort() }
+  }
+
+  #judge(error: unknown, attempt: Attempt): Ending {
+    const failure = failureOf(error)
+    const message = attempt.secrecy.redact(failure.message)
+    const { ignoreFailure, retries } = this.#task
+    const allowed = ignoreFailure
+      ? 0
+      : (this.#operation?.maxRetries ?? retries ?? this.#stage.engine.settings.taskRetries)
+    const hasTriesLeft = allowed < 0 || this.#attempts <= allowed
+    return failure.kind === 'transient' && hasTriesLeft
+      ? this.#retry(message, retryAfterOf(error))
+      : { kind: 'failed', message }
+  }
+
+  #retry(message: string, askedMs: number | undefined): Ending {
+    const interval = this.#operation?.retryInterval
+    const delayMs =
+      askedMs ?? (interval === undefined ? backoffMs(this.#attempts, this.#stage.engine.random) : interval * 1000)
+    return { kind: 'retry', message, delayMs }
+  }
+
+  #fail(reason: string): TaskRecord {
+    const { ignoreFailure, operation = this.#name } = this.#task
+    const note = ignoreFailure ? ' (ignored)' : ''
+    this.#event({ type: 'task_failed', level: 'error', message: `Task failed '${this.#name}' -> ${reason}${note}` })
+    const message = `${operation.replace(/^cloudify\.interfaces\.(lifecycle\.)?/, '')} of ${this.#instance.id} failed: ${reason}`
+    if (ignoreFailure) return this.#pass('failed', message)
+    this.#keepVerdict(false, message)
+    return this.#record('failed', message)
+  }
+
+  /** Fails the execution but leaves the task as it is stored, so that only a forced resume runs it again. */
+  #standStill(earlier: TaskRecord): TaskRecord {
+    const message =
+      `'${this.#name}' of ${this.#instance.id} was cut short, and may not be safe to repeat. See what it did, then go ` +
+      'on with `slipway executions resume --reset-operations`. An operation with the input `idempotent: true` is repeated unasked.'
+    this.#event({ type: 'task_failed', level: 'error', message })
+    return { ...earlier, status: 'failed', outcome: message }
+  }
+
+  /** Lets the workflow go on past this task. */
+  #pass(status: 'succeeded' | 'failed', outcome: Json): TaskRecord {
+    const { after, settlesUpdate } = this.#task
+    this.#enter(after)
+    this.#keepVerdict(status === 'succeeded', outcome)
+    if (settlesUpdate) this.#change(({ outdated: _outdated, ...rest }) => rest)
+    // A task that only holds the order leaves no trace, and costs no write.
+    const isTraceless = !this.#operation && !this.#task.withdraw && !after && !settlesUpdate
+    return isTraceless ? this.#recordOf(status, outcome) : this.#record(status, outcome)
+  }
+
+  #keepVerdict(ok: boolean, result: Json): void {
+    if (!this.#task.verdict) return
+    const timestamp = new Date(this.#stage.engine.clock.now()).toISOString()
+    this.#change((properties) => recordVerdict(properties, this.#task, { ok, timestamp, task: this.#name, result }))
+  }
+
+  #change(change: (systemProperties: JsonObject) => JsonObject): void {
+    if (this.#stage.dryRun) return
+    this.#instance.systemProperties = change(this.#instance.systemProperties)
+    this.#stage.journal.instance(this.#instance)
+  }
+
+  #enter(state: InstanceState | undefined): void {
+    if (state === undefined) return
+    this.#instance.state = state
+    if (!this.#stage.dryRun) this.#stage.journal.instance(this.#instance)
+  }
+
+  #recordOf(status: TaskRecord['status'], outcome: Json): TaskRecord {
+    return { stage: this.#stage.position, position: this.#position, status, attempts: this.#attempts, outcome }
+  }
+
+  #record(status: TaskRecord['status'], outcome: Json): TaskRecord {
+    const record = this.#recordOf(status, outcome)
+    if (!this.#stage.dryRun) this.#stage.journal.task(record)
+    return record
+  }
+
+  #event(event: NewEvent): void {
+    const { operation = null, link } = this.#task
+    const { id: instanceId, nodeId } = this.#instance
+    this.#stage.journal.event({ ...event, nodeId, instanceId, targetId: link?.targetId ?? null, operation })
+  }
+}
