@@ -67,7 +67,7 @@ data_types:
     properties:
       id: { type: blueprint_id, required: false }
       external_resource: *off
-      blueprint_archive: { type: string, default: '' }
+      blueprint_archive: { type: string, default: "" }
       main_file_name: { type: string, default: blueprint.yaml }
       labels: *items
 
@@ -136,7 +136,7 @@ node_types:
       cloudify_packages: {}
       cloudify:
         default:
-          resources_prefix: ''
+          resources_prefix: ""
           cloudify_agent: { user: ubuntu, remote_execution_port: 22, min_workers: 2, max_workers: 5 }
           workflows: { task_retries: -1, task_retry_interval: 30 }
           policy_engine: { start_timeout: 30 }
@@ -144,13 +144,13 @@ node_types:
   cloudify.nodes.Compute:
     derived_from: cloudify.nodes.Root
     properties:
-      ip: { default: '' }
+      ip: { default: "" }
       os_family: { default: linux }
       agent_config:
         type: cloudify.datatypes.AgentConfig
         default: { install_method: remote, port: 22, network: default }
       # What agent_config replaced.
-      install_agent: { default: '' }
+      install_agent: { default: "" }
       cloudify_agent: { default: {} }
     interfaces:
       cloudify.interfaces.cloudify_agent:
@@ -168,8 +168,8 @@ node_types:
           implementation: agent.cloudify_agent.operations.create_agent_amqp
           inputs:
             install_agent_timeout: { default: 300 }
-            manager_ip: { default: '' }
-            manager_certificate: { default: '' }
+            manager_ip: { default: "" }
+            manager_certificate: { default: "" }
             stop_old_agent: { default: false }
         validate_amqp:
           implementation: agent.cloudify_agent.operations.validate_agent_amqp
@@ -187,7 +187,7 @@ node_types:
         configure:
           implementation: script.script_runner.tasks.run
           inputs:
-            script_path: { default: 'file:///opt/manager/resources/cloudify/fs/mkfs.sh' }
+            script_path: { default: "file:///opt/manager/resources/cloudify/fs/mkfs.sh" }
 
   cloudify.nodes.Blueprint:
     derived_from: cloudify.nodes.Root
@@ -308,7 +308,7 @@ relationships:
         preconfigure:
           implementation: script.script_runner.tasks.run
           inputs:
-            script_path: { default: 'file:///opt/manager/resources/cloudify/fs/fdisk.sh' }
+            script_path: { default: "file:///opt/manager/resources/cloudify/fs/fdisk.sh" }
             device_name: { default: { get_attribute: [TARGET, device_name] } }
 
   cloudify.relationships.file_system_contained_in_compute:
@@ -318,11 +318,11 @@ relationships:
         establish:
           implementation: script.script_runner.tasks.run
           inputs:
-            script_path: { default: 'file:///opt/manager/resources/cloudify/fs/mount.sh' }
+            script_path: { default: "file:///opt/manager/resources/cloudify/fs/mount.sh" }
         unlink:
           implementation: script.script_runner.tasks.run
           inputs:
-            script_path: { default: 'file:///opt/manager/resources/cloudify/fs/unmount.sh' }
+            script_path: { default: "file:///opt/manager/resources/cloudify/fs/unmount.sh" }
 
 workflows:
   install:
@@ -431,9 +431,9 @@ workflows:
       validate: *on
       install: *on
       install_agent_timeout: { default: 300 }
-      install_script: { default: '' }
-      manager_ip: { default: '' }
-      manager_certificate: { default: '' }
+      install_script: { default: "" }
+      manager_ip: { default: "" }
+      manager_certificate: { default: "" }
       stop_old_agent: *off
 
 # Monitoring policies are checked and stored, and nothing runs them.

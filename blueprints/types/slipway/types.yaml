@@ -1,0 +1,189 @@
+# Slipway's portable node types. A network names its cloud, and whatever stands on that network is made there.
+tosca_definitions_version: cloudify_dsl_1_5
+
+imports:
+  - cloudify/types/types.yaml
+
+plugins:
+  core: { executor: central_deployment_agent, install: false }
+
+dsl_definitions:
+  protect: &protect
+    description: Refuse every workflow that would delete it, even after the node has left the blueprint.
+    type: boolean
+    default: false
+  image: &image
+    description: The name of a machine image. The image that it means at install is locked.
+    type: string
+  zone: &zone
+    description: Left out, the network's first zone.
+    type: string
+    required: false
+  checks: &checks
+    check_drift: core.resource.check_drift
+    delete: core.resource.delete
+  validation: &validation
+    check_status: core.resource.check_status
+
+node_types:
+  # Copies its `value` to the runtime property `value`.
+  slipway.nodes.Value:
+    derived_from: cloudify.nodes.Root
+    properties:
+      value: { required: false }
+      protect: *protect
+    interfaces:
+      cloudify.interfaces.lifecycle:
+        create: core.value.create
+        update: core.value.create
+
+  # A private network. Attributes: `id`, `cidr`, `zones`.
+  slipway.nodes.Network:
+    derived_from: cloudify.nodes.Network
+    properties:
+      cloud:
+        description: "`iaas` names the plugin, and the rest are that plugin's settings."
+        type: dict
+      cidr:
+        description: Left out, the cloud's plugin chooses a free range.
+        type: string
+        required: false
+      protect: *protect
+    interfaces:
+      cloudify.interfaces.validation: *validation
+      cloudify.interfaces.lifecycle:
+        <<: *checks
+        create: core.network.ensure
+        heal: core.network.ensure
+        update: { implementation: core.network.ensure, inputs: { in_place: { default: [cloud] } } }
+
+  # A machine on the network that it has a relationship to. Attributes: `id`, `ip`, `public_ip`, `zone`.
+  slipway.nodes.Machine:
+    derived_from: cloudify.nodes.Compute
+    properties:
+      machine_type: { type: string }
+      image: *image
+      zone: *zone
+      protect: *protect
+    interfaces:
+      cloudify.interfaces.validation: *validation
+      cloudify.interfaces.lifecycle:
+        <<: *checks
+        create: core.machine.ensure
+        heal: core.machine.ensure
+        update: { implementation: core.machine.ensure, inputs: { in_place: { default: [] } } }
+
+  # A disk, on the cloud of the network or machine that it has a relationship to. Attributes: `id`, `zone`.
+  slipway.nodes.Volume:
+    derived_from: cloudify.nodes.Volume
+    properties:
+      size:
+        description: Such as `10Gi`.
+        type: string
+      zone: *zone
+      protect: *protect
+    interfaces:
+      cloudify.interfaces.validation: *validation
+      cloudify.interfaces.lifecycle:
+        <<: *checks
+        create: core.volume.ensure
+        heal: core.volume.ensure
+        update: { implementation: core.volume.ensure, inputs: { in_place: { default: [size] } } }
+
+  # Spreads connections over the machines that it has relationships to. Attributes: `id`, `address`.
+  slipway.nodes.LoadBalancer:
+    derived_from: cloudify.nodes.LoadBalancer
+    properties:
+      listeners:
+        description: Each has a `port`, and may have a `target_port` and a `protocol` (TCP or UDP).
+        type: list
+      source_ranges:
+        description: Who may connect. Empty means anyone.
+        type: list
+        default: []
+      sticky:
+        description: Keep each client address on one machine.
+        type: boolean
+        default: false
+      protect: *protect
+    interfaces:
+      cloudify.interfaces.validation: *validation
+      cloudify.interfaces.lifecycle:
+        <<: *checks
+        create: core.load_balancer.ensure
+        heal: core.load_balancer.ensure
+        update: core.load_balancer.ensure
+
+  # A control plane with cluster DNS, on the machine that contains it. Attributes: `endpoint`.
+  slipway.nodes.KubernetesCluster:
+    derived_from: cloudify.nodes.Root
+    properties:
+      kubernetes_version:
+        description: Such as `1.34.3`. Left out, the version that this release of Slipway is tested with.
+        type: string
+        required: false
+      pod_cidr: { type: string, default: 10.244.0.0/16 }
+      service_cidr: { type: string, default: 10.96.0.0/16 }
+      dns_domain: { type: string, default: cluster.local }
+      scale_down_after:
+        description: How long a node may idle before it is removed, such as `90s`, `10m` or `1h`.
+        type: string
+        default: 10m
+      protect: *protect
+    interfaces:
+      cloudify.interfaces.validation: *validation
+      cloudify.interfaces.lifecycle:
+        <<: *checks
+        precreate: core.cluster.prepare
+        create: core.cluster.ensure
+        heal: core.cluster.ensure
+        update: { implementation: core.cluster.ensure, inputs: { in_place: { default: [scale_down_after] } } }
+      slipway.interfaces.cluster:
+        load_image: core.cluster.load_image
+
+  # Machines that the provider adds to the cluster that contains the pool, and removes again.
+  slipway.nodes.NodePool:
+    derived_from: cloudify.nodes.Root
+    properties:
+      min: { type: integer, default: 0 }
+      max: { type: integer }
+      machine_types:
+        description: The types that the pool may buy.
+        type: list
+      image: *image
+      zones:
+        description: Empty means every zone of the network.
+        type: list
+        default: []
+      labels: { type: dict, default: {} }
+      taints:
+        description: Each has a `key` and an `effect`, and may have a `value`.
+        type: list
+        default: []
+      protect: *protect
+    interfaces:
+      cloudify.interfaces.validation: *validation
+      cloudify.interfaces.lifecycle:
+        <<: *checks
+        create: core.pool.ensure
+        start: core.pool.await_nodes
+        heal: core.pool.ensure
+        update: core.pool.ensure
+        postupdate: core.pool.await_nodes
+
+relationships:
+  # Attaches a Volume to a Machine, and gives the volume the attribute `device`.
+  slipway.relationships.attached_to:
+    derived_from: cloudify.relationships.connected_to
+    source_interfaces:
+      cloudify.interfaces.relationship_lifecycle:
+        establish: core.volume.attach
+        unlink: core.volume.detach
+
+  # Keeps a LoadBalancer's members current as a Machine is scaled or replaced.
+  slipway.relationships.balances:
+    derived_from: cloudify.relationships.connected_to
+    source_interfaces:
+      cloudify.interfaces.relationship_lifecycle:
+        establish: core.load_balancer.ensure
+        unlink: core.load_balancer.drop_member
