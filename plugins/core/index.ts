@@ -1,4 +1,21 @@
 import type { Plugin } from '../sdk/index.ts'
+import { drivers } from './drivers/index.ts'
+import { cluster } from './operations/cluster.ts'
+import { loadBalancer, machine, network, volume } from './operations/infrastructure.ts'
+import { pool } from './operations/pool.ts'
+import { resource } from './operations/resource.ts'
 import { value } from './operations/value.ts'
+import { requirements } from './requirements.ts'
 
-export const plugin: Plugin = { operations: { 'value.create': value.create } }
+const groups = { value, resource, network, machine, volume, load_balancer: loadBalancer, cluster, pool }
+
+/** The portable node types of `slipway/types.yaml`, written against the IaaS contract alone. */
+export const plugin: Plugin = {
+  operations: Object.fromEntries(
+    Object.entries(groups).flatMap(([group, operations]) =>
+      Object.entries(operations).map(([name, operation]) => [`${group}.${name}`, operation]),
+    ),
+  ),
+  drivers,
+  requirements,
+}

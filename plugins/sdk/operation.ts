@@ -22,8 +22,11 @@ export interface OperationLedger {
   /** A request with no parent is on the cloud that the node's `cloud` property names. */
   ensure<Kind extends ResourceKind>(request: ResourceRequest<Kind>): Promise<Resource<Kind>>
   /** Records something that exists already, by the cloud's id. It is never changed or deleted. */
-  adopt<Kind extends ResourceKind>(request: ResourceRequest<Kind>, cloudId: string): Promise<Resource<Kind>>
-  /** Brings any wanted resource of the deployment to its spec again. */
+  adopt<Kind extends ResourceKind>(
+    place: { kind: Kind; name: string; parent: string | null },
+    cloudId: string,
+  ): Promise<Resource<Kind>>
+  /** Brings any wanted resource of the deployment to its spec again. One that is gone comes back `lost`. */
   converge(key: string): Promise<Resource>
   /** Looks it up in its cloud. It comes back `lost` only when it is surely gone. */
   check(key: string): Promise<Resource>

@@ -17,6 +17,7 @@ export type ClusterSpec = {
   kubernetesVersion: string
   podCidr: string
   serviceCidr: string
+  dnsDomain: string
   /** How long a node may idle before it is removed. */
   scaleDownAfterMs: number
 }

@@ -19,8 +19,9 @@ dsl_definitions:
     description: Left out, the network's first zone.
     type: string
     required: false
-  checks: &checks
+  lifecycle: &lifecycle
     check_drift: core.resource.check_drift
+    heal: core.resource.heal
     delete: core.resource.delete
   validation: &validation
     check_status: core.resource.check_status
@@ -52,10 +53,9 @@ node_types:
     interfaces:
       cloudify.interfaces.validation: *validation
       cloudify.interfaces.lifecycle:
-        <<: *checks
-        create: core.network.ensure
-        heal: core.network.ensure
-        update: { implementation: core.network.ensure, inputs: { in_place: { default: [cloud] } } }
+        <<: *lifecycle
+        create: core.network.create
+        update: { implementation: core.network.update, inputs: { in_place: { default: [cloud] } } }
 
   # A machine on the network that it has a relationship to. Attributes: `id`, `ip`, `public_ip`, `zone`.
   slipway.nodes.Machine:
@@ -68,10 +68,9 @@ node_types:
     interfaces:
       cloudify.interfaces.validation: *validation
       cloudify.interfaces.lifecycle:
-        <<: *checks
-        create: core.machine.ensure
-        heal: core.machine.ensure
-        update: { implementation: core.machine.ensure, inputs: { in_place: { default: [] } } }
+        <<: *lifecycle
+        create: core.machine.create
+        update: { implementation: core.machine.update, inputs: { in_place: { default: [] } } }
 
   # A disk, on the cloud of the network or machine that it has a relationship to. Attributes: `id`, `zone`.
   slipway.nodes.Volume:
@@ -85,10 +84,9 @@ node_types:
     interfaces:
       cloudify.interfaces.validation: *validation
       cloudify.interfaces.lifecycle:
-        <<: *checks
-        create: core.volume.ensure
-        heal: core.volume.ensure
-        update: { implementation: core.volume.ensure, inputs: { in_place: { default: [size] } } }
+        <<: *lifecycle
+        create: core.volume.create
+        update: { implementation: core.volume.update, inputs: { in_place: { default: [size] } } }
 
   # Spreads connections over the machines that it has relationships to. Attributes: `id`, `address`.
   slipway.nodes.LoadBalancer:
@@ -109,10 +107,9 @@ node_types:
     interfaces:
       cloudify.interfaces.validation: *validation
       cloudify.interfaces.lifecycle:
-        <<: *checks
-        create: core.load_balancer.ensure
-        heal: core.load_balancer.ensure
-        update: core.load_balancer.ensure
+        <<: *lifecycle
+        create: core.load_balancer.create
+        update: core.load_balancer.update
 
   # A control plane with cluster DNS, on the machine that contains it. Attributes: `endpoint`.
   slipway.nodes.KubernetesCluster:
@@ -131,13 +128,13 @@ node_types:
         default: 10m
       protect: *protect
     interfaces:
-      cloudify.interfaces.validation: *validation
+      cloudify.interfaces.validation:
+        check_status: core.cluster.check_status
       cloudify.interfaces.lifecycle:
-        <<: *checks
-        precreate: core.cluster.prepare
-        create: core.cluster.ensure
-        heal: core.cluster.ensure
-        update: { implementation: core.cluster.ensure, inputs: { in_place: { default: [scale_down_after] } } }
+        <<: *lifecycle
+        create: core.cluster.create
+        heal: core.cluster.heal
+        update: { implementation: core.cluster.update, inputs: { in_place: { default: [scale_down_after] } } }
       slipway.interfaces.cluster:
         load_image: core.cluster.load_image
 
@@ -162,13 +159,14 @@ node_types:
         default: []
       protect: *protect
     interfaces:
-      cloudify.interfaces.validation: *validation
+      cloudify.interfaces.validation:
+        check_status: core.pool.check_status
       cloudify.interfaces.lifecycle:
-        <<: *checks
-        create: core.pool.ensure
+        <<: *lifecycle
+        create: core.pool.create
         start: core.pool.await_nodes
-        heal: core.pool.ensure
-        update: core.pool.ensure
+        heal: core.pool.heal
+        update: core.pool.update
         postupdate: core.pool.await_nodes
 
 relationships:
@@ -185,5 +183,5 @@ relationships:
     derived_from: cloudify.relationships.connected_to
     source_interfaces:
       cloudify.interfaces.relationship_lifecycle:
-        establish: core.load_balancer.ensure
+        establish: core.load_balancer.create
         unlink: core.load_balancer.drop_member

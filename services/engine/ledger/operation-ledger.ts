@@ -39,7 +39,10 @@ export async function reach(
   phase: 'ready' | 'deleted',
   visitor: Visitor,
 ): Promise<ResourceRecord> {
-  const record = await visit(engine, key, visitor, settle)
+  return inPhase(await visit(engine, key, visitor, settle), phase)
+}
+
+function inPhase(record: ResourceRecord, phase: 'ready' | 'deleted'): ResourceRecord {
   if (record.phase === phase) return record
   const what = `Could not ${phase === 'ready' ? 'make' : 'remove'} ${describe(record)}`
   if (record.failure) throw new PluginError(record.failure.kind, `${what}: ${record.failure.message}`)
@@ -79,13 +82,16 @@ export function operationLedger(engine: Engine, user: LedgerUser): OperationLedg
 
   return {
     ensure: (request) => ensure(request),
-    adopt: ensure,
+    // What Slipway did not make has no spec.
+    adopt: <Kind extends ResourceKind>(place: object, cloudId: string) =>
+      ensure({ ...place, spec: {} } as ResourceRequest<Kind>, cloudId),
     async converge(key) {
       const { phase } = await edit(async (ledger) => {
         const record = await getRecord(ledger.tx, key)
-        return record.phase === 'ready' ? wantAgain(engine, ledger, record) : record
+        return record.phase === 'ready' || record.phase === 'failed' ? wantAgain(engine, ledger, record) : record
       })
-      return toResource(phase === 'pending' ? await reach(engine, key, 'ready', user) : await getRecord(sql, key))
+      const record = phase === 'pending' ? await visit(engine, key, user, settle) : await getRecord(sql, key)
+      return toResource(record.phase === 'lost' ? record : inPhase(record, 'ready'))
     },
     async check(key) {
       const checked = await visit(engine, key, user, (at) =>

@@ -6,7 +6,7 @@ import { checkStatusSteps, forEach } from './operations.ts'
 import { flag, text } from './parameters.ts'
 import { everything, type Selection, select, withContents } from './selection.ts'
 import { bringUp, takeDown } from './transition.ts'
-import { defineWorkflow, mustSucceed, type Outcome, type Run } from './workflow.ts'
+import { defineWorkflow, mustSucceed, type Run, WorkflowFailure } from './workflow.ts'
 
 const parameters = z.object({
   node_instance_id: text.optional(),
@@ -27,8 +27,6 @@ function scopeOf(deployment: Deployment, id: string | undefined): Selection {
   return withContents(deployment, [deployment.instance(id).placement.hostId ?? id])
 }
 
-const failedInstances = ({ failures }: Outcome): Selection => new Set(failures.map(({ task }) => task.instance))
-
 async function findUnhealthy(
   run: Run,
   scope: Selection,
@@ -47,8 +45,10 @@ async function findUnhealthy(
   )
 }
 
-/** Returns the instances that are beyond healing in place. */
-async function healInPlace(run: Run, unhealthy: string[]): Promise<Selection> {
+/** `reinstall` is beyond healing in place. `failures` are those of the instances that must be left as they are. */
+type Prognosis = { reinstall: string[]; failures: string[] }
+
+async function healInPlace(run: Run, unhealthy: string[]): Promise<Prognosis> {
   const { deployment } = run
   const canHeal = (id: string): boolean => new Steps(deployment, deployment.instance(id)).operation('heal').length > 0
   const hopeless = withContents(
@@ -56,12 +56,34 @@ async function healInPlace(run: Run, unhealthy: string[]): Promise<Selection> {
     unhealthy.filter((id) => !canHeal(id)),
   )
   const patients = new Set(unhealthy.filter((id) => !hopeless.has(id)))
-  const outcome = await run.perform('heal', () =>
+  const { failures } = await run.perform('heal', () =>
     forEach(deployment, patients, 'targets-first', (steps) =>
       ignoringFailure(steps.operations(['preheal', 'heal', 'postheal'])),
     ),
   )
-  return withContents(deployment, [...hopeless, ...failedInstances(outcome)])
+  return run.decide('prognose', async () => {
+    // A cloud that cannot be reached makes a heal fail too. So only what is surely gone is replaced.
+    const mayExist = (await run.liveResources()).filter(({ phase, kind }) => phase !== 'lost' && kind !== 'attachment')
+    const owners = new Set(mayExist.map(({ owner }) => owner))
+    const failed = failures.map(({ task }) => task.instance)
+    const reinstall = withContents(deployment, [...hopeless, ...failed.filter((id) => !owners.has(id))])
+    return {
+      reinstall: [...reinstall],
+      failures: failures.filter(({ task }) => !reinstall.has(task.instance)).map(({ message }) => message),
+    }
+  })
+}
+
+async function reinstall(run: Run, selection: Selection, given: Parameters): Promise<void> {
+  if (!given.allow_reinstall && !given.force_reinstall) {
+    throw new Refusal(
+      'illegal_action_error',
+      `Only a reinstall can heal ${[...selection].join(', ')}, and allow_reinstall is false.`,
+    )
+  }
+  const consent = { named: new Set<string>(), deleteVolumes: given.delete_volumes }
+  mustSucceed(await takeDown(run, 'uninstall', { selection, consent, ignoreFailure: given.ignore_failure }))
+  mustSucceed(await bringUp(run, 'install', { selection }))
 }
 
 export const heal = defineWorkflow({
@@ -69,16 +91,9 @@ export const heal = defineWorkflow({
   preflight: async ({ deployment }, given) => scopeOf(deployment, given.node_instance_id),
   async run(run, given) {
     const scope = scopeOf(run.deployment, given.node_instance_id)
-    const selection = given.force_reinstall ? scope : await healInPlace(run, await findUnhealthy(run, scope, given))
-    if (selection.size === 0) return
-    if (!given.allow_reinstall && !given.force_reinstall) {
-      throw new Refusal(
-        'illegal_action_error',
-        `Only a reinstall can heal ${[...selection].join(', ')}, and allow_reinstall is false.`,
-      )
-    }
-    const consent = { named: new Set<string>(), deleteVolumes: given.delete_volumes }
-    mustSucceed(await takeDown(run, 'uninstall', { selection, consent, ignoreFailure: given.ignore_failure }))
-    mustSucceed(await bringUp(run, 'install', { selection }))
+    if (given.force_reinstall) return reinstall(run, scope, given)
+    const prognosis = await healInPlace(run, await findUnhealthy(run, scope, given))
+    if (prognosis.reinstall.length > 0) await reinstall(run, new Set(prognosis.reinstall), given)
+    if (prognosis.failures.length > 0) throw new WorkflowFailure(prognosis.failures.join('\n'))
   },
 })

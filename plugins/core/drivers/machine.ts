@@ -1,0 +1,54 @@
+import { forgetMachine, joinCluster, onMachine, userDataFor } from '../../kit/bootstrap/index.ts'
+import type { Shell } from '../../kit/ssh.ts'
+import { type DriverContext, type Machine, PluginError, type Resource, type ResourceDriver } from '../../sdk/index.ts'
+import { type Made, made } from '../resources.ts'
+import { controlPlaneOf } from './cluster.ts'
+import { networkOf, parentOf, related } from './related.ts'
+
+export const machine: ResourceDriver<'machine'> = {
+  async ensure(resource, context) {
+    const { iaas, key, kept, signal } = context
+    const parent = await parentOf(context, resource)
+    const pool = parent.kind === 'pool' ? made(parent, 'pool') : undefined
+    const image = pool?.spec.image ?? resource.spec.image
+    if (image === undefined) throw new PluginError('invalid', `The machine ${resource.name} has no image.`)
+
+    const state = await iaas.machines.ensure(
+      key,
+      {
+        name: resource.name,
+        network: (await networkOf(context, resource)).state.id,
+        type: resource.spec.type,
+        zone: resource.spec.zone,
+        image,
+        userData: await userDataFor(resource.key, resource.state === null, kept),
+      },
+      signal,
+    )
+    // The provider must know the machine by the time that its Node registers.
+    await context.report(state)
+    await onMachine(state, context, async (shell) => pool && join(shell, { resource, state, pool }, context))
+    return state
+  },
+
+  find: (_resource, { iaas, key, signal }) => iaas.machines.find(key, signal),
+
+  async remove(resource, { iaas, key, kept, signal }) {
+    await iaas.machines.remove(key, signal)
+    await forgetMachine(resource.key, kept)
+  },
+}
+
+type Newcomer = { resource: Resource<'machine'>; state: Machine; pool: Made<'pool'> }
+
+async function join(
+  shell: Shell,
+  { resource, state, pool }: Newcomer,
+  context: DriverContext<'machine'>,
+): Promise<void> {
+  const { type, zone } = resource.spec
+  const offering = pool.state.offerings.find((offered) => offered.type === type && offered.zone === zone)
+  if (!offering) throw new PluginError('invalid', `The pool ${pool.name} does not offer ${type} in ${zone}.`)
+  const plane = await controlPlaneOf(context, await related(context, pool.spec.cluster, 'cluster'))
+  await joinCluster(shell, { name: resource.name, machine: state, offering }, plane, context)
+}

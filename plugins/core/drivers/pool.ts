@@ -1,0 +1,51 @@
+import { lockAgent, lockBinaries } from '../../kit/bootstrap/index.ts'
+import { type MachineType, type Offering, PluginError, type ResourceDriver } from '../../sdk/index.ts'
+import { networkOf, related } from './related.ts'
+
+const PODS_PER_NODE = 110
+/** Pods get neither what the kernel keeps, which grows with the machine, nor what the node's own services need. */
+const KERNEL_SHARE = 0.075
+const SERVICES_MIB = 100
+
+/** A pool exists only in the ledger. The provider buys its machines. */
+export const pool: ResourceDriver<'pool'> = {
+  async ensure(resource, context) {
+    const { spec } = resource
+    const { state: network } = await networkOf(context, resource)
+    const unknown = spec.zones.filter((zone) => !network.zones.includes(zone))
+    if (unknown.length > 0) {
+      throw new PluginError(
+        'invalid',
+        `The network has no zone ${unknown.join(', ')}. It has: ${network.zones.join(', ')}.`,
+      )
+    }
+    const zones = spec.zones.length > 0 ? spec.zones : network.zones
+    const types = await context.iaas.catalog.machineTypes(spec.machineTypes, context.signal)
+    const offerings = types.flatMap((type) => offeringsOf(type, zones))
+    if (offerings.length === 0) {
+      throw new PluginError(
+        'invalid',
+        `None of the types ${spec.machineTypes.join(', ')} is sold in ${zones.join(', ')}.`,
+      )
+    }
+
+    // Now, since the first machine of a pool that starts empty may come a year later.
+    const { kubernetesVersion } = (await related(context, spec.cluster, 'cluster')).spec
+    await lockAgent(context)
+    for (const architecture of new Set(offerings.map((offering) => offering.architecture))) {
+      await lockBinaries('worker', { kubernetesVersion, architecture }, context)
+    }
+    return { offerings }
+  },
+  find: async ({ state }) => state ?? undefined,
+  remove: async () => {},
+}
+
+function offeringsOf(type: MachineType, zones: string[]): Offering[] {
+  const { name, region, architecture, maxVolumes, pricePerHour, cpus, memoryMiB } = type
+  const memoryBytes = (Math.floor(memoryMiB * (1 - KERNEL_SHARE)) - SERVICES_MIB) * 2 ** 20
+  const allocatable = { cpuMillis: cpus * 1000, memoryBytes, pods: PODS_PER_NODE }
+  return type.zones
+    .filter((zone) => zones.includes(zone))
+    .map((zone) => ({ type: name, zone, region, architecture, allocatable, maxVolumes, pricePerHour }))
+}

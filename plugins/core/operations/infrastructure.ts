@@ -1,0 +1,125 @@
+import { z } from 'zod'
+import { type Operation, type OperationContext, PluginError, type Resource } from '../../sdk/index.ts'
+import { isOfKind, type Made, made } from '../resources.ts'
+import { ensure, labelOf, lockedImage, networkOf, operationsOf, ownResources, targetResources } from './node.ts'
+import { Bytes } from './units.ts'
+
+const Port = z.int().min(1).max(65535)
+
+const firstZone = ({ state }: Made<'network'>): string => state.zones[0] ?? ''
+
+export const network = operationsOf({
+  kind: 'network',
+  properties: z.object({ cidr: z.cidrv4().optional() }),
+  spec: async (properties) => properties,
+  attributes: ({ id, cidr, zones }) => ({ id, cidr, zones }),
+})
+
+export const machine = operationsOf({
+  kind: 'machine',
+  properties: z.object({ machine_type: z.string(), image: z.string(), zone: z.string().optional() }),
+  async spec({ machine_type: type, image, zone }, context) {
+    const home = await networkOf(context)
+    return { type, zone: zone ?? firstZone(home), image: await lockedImage(image, home, context) }
+  },
+  attributes: ({ id, zone, privateAddress, publicAddress }) => ({
+    id,
+    zone,
+    ip: privateAddress,
+    public_ip: publicAddress ?? null,
+  }),
+})
+
+/** The machine at the far end of the relationship whose operation is running. */
+async function linkedMachine({ ledger, relationship }: OperationContext): Promise<Resource<'machine'> | undefined> {
+  if (!relationship) throw new PluginError('invalid', "This is a relationship's operation.")
+  return (await ledger.list({ owner: relationship.target.id })).find(isOfKind('machine'))
+}
+
+const attach: Operation = {
+  async run(_inputs, context) {
+    const disk = (await ownResources(context)).find(isOfKind('volume'))
+    const target = await linkedMachine(context)
+    if (!disk || !target) throw new PluginError('invalid', 'attached_to must lead from a Volume to a Machine.')
+    const request = { kind: 'attachment', name: labelOf(context.instance.id), parent: disk.key } as const
+    const attached = await context.ledger.ensure({ ...request, spec: { machine: target.key } })
+    context.instance.runtimeProperties.device = made(attached, 'attachment').state.device
+    return null
+  },
+}
+
+const detach: Operation = {
+  async run(_inputs, context) {
+    for (const { key } of (await ownResources(context)).filter(isOfKind('attachment'))) await context.ledger.remove(key)
+    delete context.instance.runtimeProperties.device
+    return null
+  },
+}
+
+export const volume = {
+  ...operationsOf({
+    kind: 'volume',
+    properties: z.object({ size: Bytes, zone: z.string().optional() }),
+    async spec({ size, zone }, context) {
+      const made = (await ownResources(context)).find(isOfKind('volume'))
+      const beside = (await targetResources(context)).find(isOfKind('machine'))
+      return {
+        sizeBytes: size,
+        zone: zone ?? made?.spec.zone ?? beside?.state?.zone ?? firstZone(await networkOf(context)),
+      }
+    },
+    attributes: ({ id, zone }) => ({ id, zone }),
+  }),
+  attach,
+  detach,
+}
+
+const Balancing = z.object({
+  listeners: z
+    .array(
+      z.strictObject({
+        port: Port,
+        target_port: Port.optional(),
+        protocol: z
+          .string()
+          .toUpperCase()
+          .pipe(z.enum(['TCP', 'UDP']))
+          .default('TCP'),
+      }),
+    )
+    .min(1),
+  source_ranges: z.array(z.cidrv4()),
+  sticky: z.boolean(),
+})
+
+/** `leaving` is the instance of a machine that is about to go. */
+const balancer = (leaving?: string): Parameters<typeof ensure<'load_balancer', z.infer<typeof Balancing>>>[0] => ({
+  kind: 'load_balancer',
+  properties: Balancing,
+  async spec({ listeners, source_ranges: sourceRanges, sticky }, context) {
+    const machines = (await targetResources(context)).filter(isOfKind('machine'))
+    return {
+      listeners: listeners.map(({ protocol, port, target_port }) => ({
+        protocol,
+        port,
+        targetPort: target_port ?? port,
+      })),
+      members: machines.flatMap(({ owner, phase, state }) =>
+        state && phase === 'ready' && owner !== leaving ? [{ machine: state.id, address: state.privateAddress }] : [],
+      ),
+      sourceRanges,
+      sticky,
+    }
+  },
+  attributes: ({ id, address }) => ({ id, address }),
+})
+
+const dropMember: Operation = {
+  async run(_inputs, context) {
+    const isStanding = (await ownResources(context)).some(({ phase }) => phase === 'ready' || phase === 'pending')
+    if (isStanding) await ensure(balancer(context.relationship?.target.id), context)
+    return null
+  },
+}
+
+export const loadBalancer = { ...operationsOf(balancer()), drop_member: dropMember }

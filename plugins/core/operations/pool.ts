@@ -1,0 +1,114 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { z } from 'zod'
+import { ClusterApi } from '../../kit/bootstrap/index.ts'
+import { type OperationContext, PluginError, type Resource } from '../../sdk/index.ts'
+import { isOfKind } from '../resources.ts'
+import { labelOf, lockedImage, networkOf, operationsOf, ownResources, targetOf } from './node.ts'
+import { checkStatus, driftOf, findDrift, heal, operation } from './resource.ts'
+
+/** Leaves room for the suffix of its machines' names. */
+const LONGEST_NAME = 40
+const NODES_TIMEOUT_MS = 20 * 60_000
+const LOOK_EVERY_MS = 100
+
+const LabelName = z
+  .string()
+  .regex(/^([a-z0-9.-]{1,253}\/)?[a-z0-9]([\w.-]{0,61}[a-z0-9])?$/i, 'expected a Kubernetes label name')
+const LabelValue = z.coerce.string().regex(/^([a-z0-9]([\w.-]{0,61}[a-z0-9])?)?$/i, 'expected a Kubernetes label value')
+const Effect = z.enum(['NoSchedule', 'PreferNoSchedule', 'NoExecute'])
+
+const Properties = z
+  .object({
+    min: z.int().min(0),
+    max: z.int().min(0),
+    machine_types: z.array(z.string()).min(1),
+    image: z.string(),
+    zones: z.array(z.string()),
+    labels: z.record(LabelName, LabelValue),
+    taints: z.array(z.strictObject({ key: LabelName, value: LabelValue.optional(), effect: Effect })),
+  })
+  .refine(({ min, max }) => min <= max, { path: ['min'], error: 'it is above max' })
+
+const NodeList = z.object({
+  items: z.array(
+    z.object({
+      status: z.object({ conditions: z.array(z.object({ type: z.string(), status: z.string() })).default([]) }),
+    }),
+  ),
+})
+
+const lifecycle = operationsOf({
+  kind: 'pool',
+  properties: Properties,
+  name: ({ instance }) => labelOf(instance.node.id, LONGEST_NAME) || labelOf(instance.id),
+  async spec({ machine_types: machineTypes, image, ...rest }, context) {
+    const cluster = (await targetOf('cluster', context)).key
+    return { ...rest, cluster, machineTypes, image: await lockedImage(image, await networkOf(context), context) }
+  },
+  attributes: () => ({}),
+})
+
+async function ownPool(context: OperationContext): Promise<Resource<'pool'>> {
+  const pool = (await ownResources(context)).find(isOfKind('pool'))
+  if (pool) return pool
+  throw new PluginError('invalid', 'It is not installed.')
+}
+
+async function machinesOf(context: OperationContext): Promise<Resource[]> {
+  return context.ledger.list({ parent: (await ownPool(context)).key })
+}
+
+/** The provider gives a Node its pool's label when it initialises it. */
+async function countReadyNodes(api: ClusterApi, pool: string): Promise<number> {
+  const { items } = NodeList.parse(JSON.parse(await api.get(`/api/v1/nodes?labelSelector=slipway.io/pool%3D${pool}`)))
+  return items.filter(({ status }) =>
+    status.conditions.some(({ type, status }) => type === 'Ready' && status === 'True'),
+  ).length
+}
+
+/** Tells how the provider is getting on, until the pool has its least number of nodes. */
+async function awaitNodes(context: OperationContext): Promise<void> {
+  const { name, spec } = await ownPool(context)
+  const deadline = Date.now() + NODES_TIMEOUT_MS
+  const told = new Set<string>()
+  const tell = (level: 'info' | 'warning', message: string): void => {
+    if (!told.has(message)) context.log(level, message)
+    told.add(message)
+  }
+  await ClusterApi.use(context, async (api) => {
+    for (let looks = 1; ; looks++) {
+      const ready = await countReadyNodes(api, name)
+      tell('info', `${ready} of ${spec.min} nodes are ready`)
+      if (ready >= spec.min) return
+      for (const machine of await machinesOf(context)) {
+        if (machine.failure) tell('warning', `The machine ${machine.name}: ${machine.failure.message}`)
+      }
+      if (Date.now() > deadline) {
+        throw new PluginError(
+          'invalid',
+          `Only ${ready} of ${spec.min} nodes became ready. \`kubectl get events -A\` may say why.`,
+        )
+      }
+      await sleep(LOOK_EVERY_MS * Math.ceil(looks / 100), undefined, { signal: context.signal })
+    }
+  })
+}
+
+const settled = async (context: OperationContext): Promise<Resource[]> =>
+  (await machinesOf(context)).filter(({ phase }) => phase === 'ready')
+
+export const pool = {
+  ...lifecycle,
+  await_nodes: operation(awaitNodes),
+  check_status: operation(async (context) => {
+    await checkStatus(context)
+    const faults = await findDrift(await settled(context), context)
+    if (faults.length > 0) throw new PluginError('invalid', faults.join(' '))
+  }),
+  /** Starts the machines that have stopped. The provider replaces those that are gone. */
+  heal: operation(async (context) => {
+    await heal(context)
+    const ailing = (await settled(context)).filter((machine) => driftOf(machine).length > 0)
+    await Promise.all(ailing.map(({ key }) => context.ledger.converge(key)))
+  }),
+}

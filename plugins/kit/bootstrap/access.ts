@@ -1,0 +1,81 @@
+import { type DeploymentContext, type KeptValues, type Machine, PluginError } from '../../sdk/index.ts'
+import { changeKept } from '../kept.ts'
+import { type KeyPair, type Login, newKeyPair, quote, Shell } from '../ssh.ts'
+
+/**
+ * How a machine proves who it is. `first` travels in its user data, which the cloud shows to many, so the first login
+ * replaces it with `lasting`, whose private half never leaves the machine.
+ */
+type Identity = { first: KeyPair; lasting: string | null; replaced: boolean }
+
+const LOGIN_KEY = 'ssh/login'
+const identityName = (machineKey: string): string => `ssh/host/${machineKey}`
+
+const HOST_KEY = '/etc/ssh/ssh_host_ed25519_key'
+const LASTING_KEY = '/etc/ssh/slipway_host_key'
+
+const MAKE_LASTING_KEY = `
+if [ ! -s ${LASTING_KEY}.pub ]; then
+  rm -f ${LASTING_KEY}
+  ssh-keygen -q -t ed25519 -N '' -C '' -f ${LASTING_KEY}
+  sync ${LASTING_KEY} ${LASTING_KEY}.pub /etc/ssh
+fi
+cat ${LASTING_KEY}.pub`
+
+const USE_LASTING_KEY = `
+ln -sf ${LASTING_KEY} ${HOST_KEY}
+ln -sf ${LASTING_KEY}.pub ${HOST_KEY}.pub
+sync /etc/ssh
+[ ! -s /run/sshd.pid ] || kill -HUP "$(cat /run/sshd.pid)"`
+
+const loginKey = (kept: KeptValues): Promise<KeyPair> =>
+  changeKept<KeyPair>(kept, LOGIN_KEY, (pair) => pair ?? newKeyPair())
+
+/** The same on every call, as a cloud's idempotency demands, until the key is used for a machine that `isNew`. */
+export async function userDataFor(machineKey: string, isNew: boolean, kept: KeptValues): Promise<string> {
+  const { first } = await changeKept<Identity>(kept, identityName(machineKey), (known) =>
+    known && !(isNew && known.lasting) ? known : { first: newKeyPair(), lasting: null, replaced: false },
+  )
+  return `#!/bin/sh
+set -eu
+umask 077
+mkdir -p /root/.ssh
+printf '%s\\n' ${quote((await loginKey(kept)).public)} >>/root/.ssh/authorized_keys
+printf '%s\\n' ${quote(first.private)} >${HOST_KEY}
+printf '%s\\n' ${quote(first.public)} >${HOST_KEY}.pub
+`
+}
+
+/** Connects to a machine that was started with `userDataFor`. */
+export async function onMachine<Result>(
+  machine: Machine,
+  { kept, signal }: DeploymentContext,
+  work: (shell: Shell) => Promise<Result>,
+): Promise<Result> {
+  const name = identityName(machine.key)
+  const identity = (await kept.get<Identity>(name))?.value
+  if (!identity)
+    throw new PluginError('invalid', `Slipway did not make the machine ${machine.id}, and cannot log in to it.`)
+  const { first, lasting, replaced } = identity
+  const login: Login = {
+    address: machine.publicAddress ?? machine.privateAddress,
+    privateKey: (await loginKey(kept)).private,
+    hostKeys: [...(replaced ? [] : [first.public]), ...(lasting ? [lasting] : [])],
+  }
+  return Shell.on(login, signal, async (shell) => {
+    if (!replaced) await replaceHostKey(shell, (change) => changeKept(kept, name, () => ({ ...identity, ...change })))
+    return work(shell)
+  })
+}
+
+/** Both keys are trusted while they change places, so a crash at any point locks nobody out. */
+async function replaceHostKey(shell: Shell, record: (change: Partial<Identity>) => Promise<unknown>): Promise<void> {
+  const lasting = (await shell.script(MAKE_LASTING_KEY)).trim()
+  await record({ lasting })
+  await shell.script(USE_LASTING_KEY)
+  await record({ lasting, replaced: true })
+}
+
+export function forgetMachine(machineKey: string, kept: KeptValues): Promise<void> {
+  return kept.delete(identityName(machineKey))
+}

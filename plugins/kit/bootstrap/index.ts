@@ -1,0 +1,12 @@
+export { forgetMachine, onMachine, userDataFor } from './access.ts'
+export { ClusterApi } from './cluster-api.ts'
+export {
+  buildControlPlane,
+  type ControlPlane,
+  forgetCluster,
+  holdsCluster,
+  resetControlPlane,
+} from './control-plane.ts'
+export { addImage, dropImage, importImage } from './images.ts'
+export { BINARIES, lockAgent, lockBinaries, lockKubernetesVersion } from './locked.ts'
+export { joinCluster } from './worker.ts'

@@ -1,0 +1,110 @@
+# shellcheck shell=bash disable=SC2154
+# Makes a machine a node. Pods get addresses from their node's own range, to which the cloud's network has a route.
+etc=/etc/kubernetes
+built_in_images=/usr/share/slipway/images
+eviction_kib=$((50 * 1024))
+
+start_runtime() {
+  put /etc/containerd/pods.conflist.template <<'END'
+{"cniVersion": "1.0.0", "name": "pods", "plugins": [
+  {"type": "ptp", "ipam": {"type": "host-local", "dataDir": "/run/cni-ipam", "subnet": "{{.PodCIDR}}", "routes": [{"dst": "0.0.0.0/0"}]}},
+  {"type": "portmap", "capabilities": {"portMappings": true}}
+]}
+END
+  put /etc/containerd/config.toml <<END
+version = 2
+[plugins."io.containerd.grpc.v1.cri"]
+$([ ! -e $built_in_images/pause.tar ] || echo 'sandbox_image = "slipway.local/pause:1"')
+$(has_systemd || printf '%s = true\n' restrict_oom_score_adj disable_apparmor disable_hugetlb_controller)
+[plugins."io.containerd.grpc.v1.cri".cni]
+bin_dir = "/usr/lib/cni"
+conf_template = "/etc/containerd/pods.conflist.template"
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+runtime_type = "io.containerd.runc.v2"
+options = { SystemdCgroup = $(has_systemd && echo true || echo false) }
+END
+  # Only the cluster's own network can answer a pod's address.
+  put $etc/run-containerd 755 <<END
+#!/bin/sh -e
+echo 1 >/proc/sys/net/ipv4/ip_forward
+nft -f - <<RULES
+add table ip slipway
+add chain ip slipway postrouting { type nat hook postrouting priority 110; }
+flush chain ip slipway postrouting
+add rule ip slipway postrouting ip saddr $POD_CIDR ip daddr != $POD_CIDR masquerade
+RULES
+exec containerd
+END
+  ! has_systemd || systemctl mask --quiet --now containerd
+  start containerd $etc/run-containerd
+  await containerd test -S /run/containerd/containerd.sock
+}
+
+import_images() {
+  local archive
+  for archive in "$built_in_images"/*.tar; do [ ! -e "$archive" ] || ctr --namespace k8s.io images import "$archive"; done
+  # A bad archive must not keep the cluster from growing.
+  for archive in $IMAGES; do ctr --namespace k8s.io images import "/opt/slipway/$archive" || true; done
+}
+
+# A kubelet offers what it sees, less what is reserved. This makes that exactly what the autoscaler counted on.
+reserved() {
+  local millis kib
+  millis=$(($(getconf _NPROCESSORS_ONLN) * 1000 - CPU_MILLIS))
+  kib=$(($(awk '/^MemTotal/ { print $2 }' /proc/meminfo) - MEMORY_BYTES / 1024 - eviction_kib))
+  echo "{ cpu: $((millis > 0 ? millis : 0))m, memory: $((kib > 0 ? kib : 0))Ki }"
+}
+
+# A namespace machine sees its host's disk and swap, and could not pull a collected image again.
+settings_for_this_kind() {
+  if has_systemd; then
+    echo 'cgroupDriver: systemd'
+    echo 'mergeDefaultEvictionSettings: true'
+  else
+    echo 'imageGCHighThresholdPercent: 100'
+    echo 'failSwapOn: false'
+    echo 'oomScoreAdj: 0'
+  fi
+}
+
+start_kubelet() {
+  put $etc/ca.crt <<<"$CA_CERTIFICATE"
+  put $etc/join.conf 600 <<END
+apiVersion: v1
+kind: Config
+clusters: [{ name: cluster, cluster: { server: "$ENDPOINT", certificate-authority: $etc/ca.crt } }]
+users: [{ name: join, user: { token: "$JOIN_TOKEN" } }]
+contexts: [{ name: join, context: { cluster: cluster, user: join } }]
+current-context: join
+END
+  put $etc/kubelet.yaml <<END
+apiVersion: kubelet.config.k8s.io/v1beta1
+kind: KubeletConfiguration
+authentication: { x509: { clientCAFile: $etc/ca.crt } }
+rotateCertificates: true
+clusterDomain: "$DNS_DOMAIN"
+clusterDNS: ["$DNS_ADDRESS"]
+maxPods: $MAX_PODS
+systemReserved: $(reserved)
+evictionHard: { memory.available: ${eviction_kib}Ki }
+$(settings_for_this_kind)
+END
+  start kubelet kubelet --config=$etc/kubelet.yaml --bootstrap-kubeconfig=$etc/join.conf --kubeconfig=$etc/kubelet.conf \
+    --cloud-provider=external --hostname-override="$NODE_NAME" --node-ip="$ADDRESS"
+}
+
+start_proxy() {
+  local shared_kernel=(--conntrack-{max-per-core,tcp-timeout-established,tcp-timeout-close-wait}"=0" --oom-score-adj=0)
+  ! has_systemd || shared_kernel=()
+  start kube-proxy kube-proxy --kubeconfig=$etc/kubelet.conf --hostname-override="$NODE_NAME" \
+    --proxy-mode=nftables --cluster-cidr="$POD_CIDR" "${shared_kernel[@]}"
+}
+
+start_runtime
+import_images
+start_kubelet
+start agent node /opt/slipway/agent.cjs --node-name "$NODE_NAME" --zone "$ZONE" --max-volumes "$MAX_VOLUMES"
+await kubelet test -s /var/lib/kubelet/pki/kubelet-client-current.pem
+rm $etc/join.conf
+start_proxy
+touch $etc/joined
