@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events'
 import type {
   DriverContext,
   Iaas,
@@ -41,6 +42,7 @@ export class Visit {
     this.#lease = lease
     this.record = record
     this.signal = AbortSignal.any([visitor.signal, lease.lost])
+    setMaxListeners(0, this.signal)
     const tell = visitor.progress ?? ((message: string): void => engine.log.info({ resource: record.key }, message))
     this.#progress = (message) => tell(this.secrecy.redact(message))
   }
