@@ -1,8 +1,18 @@
-import { CamelCasePlugin, Kysely, PostgresDialect, SqliteDialect, type Dialect as Driver } from 'kysely'
+import {
+  CamelCasePlugin,
+  Kysely,
+  PostgresDialect,
+  SqliteDialect,
+  type SqliteStatement,
+  type Dialect as Driver,
+} from 'kysely'
 import type { Dialect } from './migrations/index.ts'
 import type { Sql, Tables } from './tables.ts'
 
 export type Location = { dialect: 'sqlite'; file: string } | { dialect: 'postgres'; url: string }
+
+/** Filters and lists of ids make the set of statements endless. */
+const MOST_STATEMENTS = 500
 
 export async function connect(location: Location): Promise<{ sql: Sql; dialect: Dialect }> {
   const driver = location.dialect === 'sqlite' ? await sqlite(location.file) : await postgres(location.url)
@@ -16,7 +26,15 @@ async function sqlite(file: string): Promise<Driver> {
   // A reopened WAL database falls back to NORMAL, which can lose a commit when the power fails.
   database.pragma('synchronous = FULL')
   database.pragma('foreign_keys = ON')
-  return new SqliteDialect({ database })
+
+  const statements = new Map<string, SqliteStatement>()
+  function prepare(text: string): SqliteStatement {
+    if (statements.size > MOST_STATEMENTS) statements.clear()
+    const statement = statements.get(text) ?? database.prepare(text)
+    statements.set(text, statement)
+    return statement
+  }
+  return new SqliteDialect({ database: { prepare, close: () => database.close() } })
 }
 
 async function postgres(url: string): Promise<Driver> {

@@ -2,6 +2,7 @@ import type { SelectQueryBuilder } from 'kysely'
 import type { JsonObject } from '../../plugins/sdk/index.ts'
 import { heldByOthers, type Seeker } from './leases.ts'
 import { type Page, type PageRequest, paginate } from './page.ts'
+import { prepared } from './prepared.ts'
 import { flag, type Sql, type Tables } from './tables.ts'
 
 export const CANCELLING = ['cancelling', 'force_cancelling', 'kill_cancelling'] as const
@@ -43,8 +44,10 @@ export async function insert(tx: Sql, execution: NewExecution): Promise<void> {
   await tx.insertInto('executions').values(row).execute()
 }
 
+const byId = prepared((sql, { id }: { id: string }) => rows(sql).where('executions.id', '=', id))
+
 export async function find(sql: Sql, id: string): Promise<ExecutionRecord | undefined> {
-  const row = await rows(sql).where('executions.id', '=', id).executeTakeFirst()
+  const [row] = await byId(sql, { id })
   return row && decode(row)
 }
 
@@ -99,9 +102,8 @@ export async function markStarted(tx: Sql, id: string, startedAt: number): Promi
     .execute()
 }
 
-/** Active executions that this worker could take: those whose worker died come first, being the oldest. */
-export async function due(sql: Sql, seeker: Seeker, limit: number): Promise<string[]> {
-  const found = await sql
+const takeable = prepared((sql, { limit, ...seeker }: Seeker & { limit: number }) =>
+  sql
     .selectFrom('executions')
     .innerJoin('deployments', 'deployments.uid', 'executions.deployment')
     .select('executions.id')
@@ -109,7 +111,10 @@ export async function due(sql: Sql, seeker: Seeker, limit: number): Promise<stri
     .where((column) => column.or([column('host', 'is', null), column('host', '=', seeker.host)]))
     .where('executions.id', 'not in', heldByOthers(sql, seeker))
     .orderBy('executions.createdAt')
-    .limit(limit)
-    .execute()
-  return found.map((row) => row.id)
+    .limit(limit),
+)
+
+/** Active executions that this worker could take: those whose worker died come first, being the oldest. */
+export async function due(sql: Sql, seeker: Seeker, limit: number): Promise<string[]> {
+  return (await takeable(sql, { ...seeker, limit })).map((row) => row.id)
 }

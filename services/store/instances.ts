@@ -1,5 +1,6 @@
 import type { JsonObject } from '../../plugins/sdk/index.ts'
 import { type Page, type PageRequest, paginate } from './page.ts'
+import { preparedWrite } from './prepared.ts'
 import { batches, type Sql, type Tables } from './tables.ts'
 
 export type InstanceState =
@@ -67,33 +68,34 @@ export async function page<Placement>(
   return { items: items.map((row) => ({ ...decode<Placement>(row), deploymentId: row.deploymentId })), total }
 }
 
+const upsert = preparedWrite((tx, rows: Tables['instances'][]) =>
+  tx
+    .insertInto('instances')
+    .values(rows)
+    .onConflict((conflict) =>
+      conflict.columns(['deployment', 'id']).doUpdateSet((column) => ({
+        placement: column.ref('excluded.placement'),
+        state: column.ref('excluded.state'),
+        runtimeProperties: column.ref('excluded.runtimeProperties'),
+        systemProperties: column.ref('excluded.systemProperties'),
+        version: column.ref('excluded.version'),
+      })),
+    ),
+)
+
 /** Inserts or replaces. */
-export async function save(tx: Sql, deployment: string, instances: readonly InstanceRecord[]): Promise<void> {
-  for (const batch of batches(instances)) {
-    const rows = batch.map((instance) => ({
-      deployment,
-      id: instance.id,
-      nodeId: instance.nodeId,
-      placement: JSON.stringify(instance.placement),
-      state: instance.state,
-      runtimeProperties: JSON.stringify(instance.runtimeProperties),
-      systemProperties: JSON.stringify(instance.systemProperties),
-      version: instance.version,
-    }))
-    await tx
-      .insertInto('instances')
-      .values(rows)
-      .onConflict((conflict) =>
-        conflict.columns(['deployment', 'id']).doUpdateSet(({ ref }) => ({
-          placement: ref('excluded.placement'),
-          state: ref('excluded.state'),
-          runtimeProperties: ref('excluded.runtimeProperties'),
-          systemProperties: ref('excluded.systemProperties'),
-          version: ref('excluded.version'),
-        })),
-      )
-      .execute()
-  }
+export function save(tx: Sql, deployment: string, instances: readonly InstanceRecord[]): Promise<void> {
+  const rows = instances.map((instance) => ({
+    deployment,
+    id: instance.id,
+    nodeId: instance.nodeId,
+    placement: JSON.stringify(instance.placement),
+    state: instance.state,
+    runtimeProperties: JSON.stringify(instance.runtimeProperties),
+    systemProperties: JSON.stringify(instance.systemProperties),
+    version: instance.version,
+  }))
+  return upsert(tx, rows)
 }
 
 export async function remove(tx: Sql, deployment: string, ids: readonly string[]): Promise<void> {

@@ -1,6 +1,7 @@
 import { sql as raw, type SelectQueryBuilder } from 'kysely'
 import type { Failure, Json, JsonObject, Phase, ResourceKind, Subject } from '../../plugins/sdk/index.ts'
 import { heldByOthers, type Seeker } from './leases.ts'
+import { prepared } from './prepared.ts'
 import { flag, type Sql, type Tables } from './tables.ts'
 
 /** A blueprint's `cloud` property, with its secrets still references. */
@@ -85,13 +86,16 @@ export async function insert(tx: Sql, record: ResourceRecord): Promise<void> {
   await tx.insertInto('resources').values(encode(record)).execute()
 }
 
+const replace = prepared((tx, { key, ...row }: Row) => tx.updateTable('resources').set(row).where('key', '=', key))
+
 export async function update(tx: Sql, record: ResourceRecord): Promise<void> {
-  const { key, ...row } = encode(record)
-  await tx.updateTable('resources').set(row).where('key', '=', key).execute()
+  await replace(tx, encode(record))
 }
 
+const byKey = prepared((sql, { key }: { key: string }) => all(sql).where('key', '=', key))
+
 export async function find(sql: Sql, key: string): Promise<ResourceRecord | undefined> {
-  const row = await all(sql).where('key', '=', key).executeTakeFirst()
+  const [row] = await byKey(sql, { key })
   return row && decode(row)
 }
 
@@ -112,8 +116,8 @@ export function networksEver(sql: Sql, tenant: string): Promise<ResourceRecord[]
   return fetch(all(sql).where('tenant', '=', tenant).where('parent', 'is', null))
 }
 
-export async function due(sql: Sql, seeker: Seeker, limit: number): Promise<{ key: string; kind: ResourceKind }[]> {
-  const rows = await sql
+const takeable = prepared((sql, { limit, ...seeker }: Seeker & { limit: number }) =>
+  sql
     .selectFrom('resources')
     .leftJoin('deployments', 'deployments.uid', 'resources.deployment')
     .select(['key', 'kind'])
@@ -121,7 +125,9 @@ export async function due(sql: Sql, seeker: Seeker, limit: number): Promise<{ ke
     .where((column) => column.or([column('host', 'is', null), column('host', '=', seeker.host)]))
     .where('key', 'not in', heldByOthers(sql, seeker))
     .orderBy('dueAt')
-    .limit(limit)
-    .execute()
-  return rows.map(({ key, kind }) => ({ key, kind: kind as ResourceKind }))
+    .limit(limit),
+)
+
+export async function due(sql: Sql, seeker: Seeker, limit: number): Promise<{ key: string; kind: ResourceKind }[]> {
+  return (await takeable(sql, { ...seeker, limit })).map(({ key, kind }) => ({ key, kind: kind as ResourceKind }))
 }

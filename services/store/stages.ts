@@ -1,5 +1,6 @@
 import type { Json } from '../../plugins/sdk/index.ts'
-import { batches, type Sql } from './tables.ts'
+import { preparedWrite } from './prepared.ts'
+import type { Sql, Tables } from './tables.ts'
 
 /** One step of a workflow: a task graph, or the result of a decision. */
 export type StageRecord = { position: number; name: string; content: unknown }
@@ -44,20 +45,24 @@ export async function tasksOf(sql: Sql, execution: string, stage: number): Promi
   return rows.map((row) => ({ ...row, status: row.status as TaskStatus, outcome: JSON.parse(row.outcome) }))
 }
 
-export async function saveTasks(tx: Sql, execution: string, tasks: readonly TaskRecord[]): Promise<void> {
-  for (const batch of batches(tasks)) {
-    await tx
-      .insertInto('tasks')
-      .values(batch.map((task) => ({ execution, ...task, outcome: JSON.stringify(task.outcome) })))
-      .onConflict((conflict) =>
-        conflict.columns(['execution', 'stage', 'position']).doUpdateSet(({ ref }) => ({
-          status: ref('excluded.status'),
-          attempts: ref('excluded.attempts'),
-          outcome: ref('excluded.outcome'),
-        })),
-      )
-      .execute()
-  }
+const upsertTasks = preparedWrite((tx, rows: Tables['tasks'][]) =>
+  tx
+    .insertInto('tasks')
+    .values(rows)
+    .onConflict((conflict) =>
+      conflict.columns(['execution', 'stage', 'position']).doUpdateSet((column) => ({
+        status: column.ref('excluded.status'),
+        attempts: column.ref('excluded.attempts'),
+        outcome: column.ref('excluded.outcome'),
+      })),
+    ),
+)
+
+export function saveTasks(tx: Sql, execution: string, tasks: readonly TaskRecord[]): Promise<void> {
+  return upsertTasks(
+    tx,
+    tasks.map((task) => ({ execution, ...task, outcome: JSON.stringify(task.outcome) })),
+  )
 }
 
 /** Has the latest stage's tasks in these states run afresh. Earlier stages stand: later ones were built on them. */

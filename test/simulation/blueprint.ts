@@ -1,6 +1,9 @@
 // One of every portable type, on the simulated cloud.
 
-export const link = (type: string, target: string) => ({ type: type.includes('.') ? type : `cloudify.relationships.${type}`, target })
+export const link = (type: string, target: string) => ({
+  type: type.includes('.') ? type : `cloudify.relationships.${type}`,
+  target,
+})
 
 export const NETWORK = { type: 'slipway.nodes.Network', properties: { cloud: { iaas: 'simulated' } } }
 
@@ -33,5 +36,11 @@ export const CLUSTER = {
 }
 
 export const EVERY_TYPE = {
-  node_templates: { network: NETWORK, web: machine(), front: balancer('web'), data: volume('control_plane'), ...CLUSTER },
+  node_templates: {
+    network: NETWORK,
+    web: machine(),
+    front: balancer('web'),
+    data: volume('control_plane'),
+    ...CLUSTER,
+  },
 }

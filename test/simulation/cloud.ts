@@ -57,7 +57,8 @@ export class Cloud {
   }
 
   delete(id: string) {
-    const user = [...this.things.values()].find(({ spec }) => spec.network === id)?.id ?? this.things.get(id)?.attachedTo
+    const user =
+      [...this.things.values()].find(({ spec }) => spec.network === id)?.id ?? this.things.get(id)?.attachedTo
     if (user) throw new PluginError('transient', `${id} is in use by ${user}.`)
     this.things.delete(id)
     for (const volume of this.all('volume')) this.detach(volume.id, id)
@@ -66,7 +67,8 @@ export class Cloud {
   attach(volumeId: string, machine: string) {
     const volume = this.require(volumeId)
     this.require(machine)
-    if ((volume.attachedTo ?? machine) !== machine) throw new PluginError('transient', `${volumeId} is attached elsewhere.`)
+    if ((volume.attachedTo ?? machine) !== machine)
+      throw new PluginError('transient', `${volumeId} is attached elsewhere.`)
     volume.attachedTo = machine
   }
 

@@ -12,7 +12,9 @@ function report({ id, key, spec, attachedTo, isStopped }: Thing): any {
   const machine = { providerId: `sim://${id}`, status: isStopped ? 'stopped' : 'running', privateAddress: address }
   const { type, zone, sizeBytes, cidr = '10.0.0.0/16' } = spec
   // One shape serves all four kinds.
-  return JSON.parse(JSON.stringify({ id, key, type, zone, sizeBytes, cidr, zones: ['a'], address, attachedTo, ...machine }))
+  return JSON.parse(
+    JSON.stringify({ id, key, type, zone, sizeBytes, cidr, zones: ['a'], address, attachedTo, ...machine }),
+  )
 }
 
 export function simulatedIaas(cloud: Cloud, wire: Wire): Iaas {
@@ -33,7 +35,15 @@ export function simulatedIaas(cloud: Cloud, wire: Wire): Iaas {
       }
     },
   })
-  const type = { architecture: 'amd64', cpus: 1, memoryMiB: 1024, maxVolumes: 8, region: 'r', zones: ['a'], pricePerHour: 1 } as const
+  const type = {
+    architecture: 'amd64',
+    cpus: 1,
+    memoryMiB: 1024,
+    maxVolumes: 8,
+    region: 'r',
+    zones: ['a'],
+    pricePerHour: 1,
+  } as const
   return {
     visibilityDelayMs: cloud.traits.visibilityDelayMs,
     check: async () => {},
@@ -46,7 +56,8 @@ export function simulatedIaas(cloud: Cloud, wire: Wire): Iaas {
     loadBalancers: collection('load_balancer'),
     volumes: {
       ...collection('volume'),
-      attach: (volume, machine) => wire('attach', () => cloud.attach(volume, machine)).then(() => ({ device: '/dev/sdb' })),
+      attach: (volume, machine) =>
+        wire('attach', () => cloud.attach(volume, machine)).then(() => ({ device: '/dev/sdb' })),
       detach: (volume, machine) => wire('detach', () => cloud.detach(volume, machine)),
     },
   }

@@ -49,12 +49,18 @@ async function provide(world: World, deployment: Deployed, steps: number) {
     const requests: ResourceRequest[] = [
       { kind: 'machine', name: `node-${step}`, parent: keyOf('pool'), spec: { type: 'small', zone: 'a' } },
       { kind: 'volume', name: `claim-${step}`, parent: keyOf('network'), spec: { zone: 'a', sizeBytes: 2 ** 30 } },
-      { kind: 'load_balancer', name: 'service', parent: keyOf('network'), spec: { listeners: [], members, sourceRanges: [], sticky: false } },
+      {
+        kind: 'load_balancer',
+        name: 'service',
+        parent: keyOf('network'),
+        spec: { listeners: [], members, sourceRanges: [], sticky: false },
+      },
     ]
     const victim = dice.chance(0.25) && dice.pick(ledger.filter(({ owner }) => owner === 'provider'))
-    await (victim ? releaseResource(manager, record, victim.key) : requestResource(manager, record, dice.pick(requests))).catch(
-      (error) => assert.ok(error instanceof Refusal, error),
-    )
+    await (victim
+      ? releaseResource(manager, record, victim.key)
+      : requestResource(manager, record, dice.pick(requests))
+    ).catch((error) => assert.ok(error instanceof Refusal, error))
   }
 }
 
@@ -90,7 +96,12 @@ async function settle(world: World, deployment: Deployed, moment: string): Promi
     }
     const [seen, said] = [cloudsView(world), ledgersView(ledger)]
     if (seen.join() === said.join()) return ledger
-    if (time.now() > deadline) assert.deepEqual(seen, said, `${moment}, the cloud holds [${seen.join('; ')}] but the ledger says [${said.join('; ')}]`)
+    if (time.now() > deadline)
+      assert.deepEqual(
+        seen,
+        said,
+        `${moment}, the cloud holds [${seen.join('; ')}] but the ledger says [${said.join('; ')}]`,
+      )
     await time.sleep(5000 + cloud.traits.visibilityDelayMs)
   }
 }
@@ -105,8 +116,14 @@ async function story(world: World) {
   await providing
 
   const ledger = await settle(world, deployment, 'After install')
-  const owners = ledger.filter(({ kind, owner }) => kind !== 'attachment' && owner !== 'provider').map(({ owner }) => owner)
-  assert.deepEqual(owners.sort(), (await deployment.instances()).map(({ id }) => id).sort(), 'each instance has one resource')
+  const owners = ledger
+    .filter(({ kind, owner }) => kind !== 'attachment' && owner !== 'provider')
+    .map(({ owner }) => owner)
+  assert.deepEqual(
+    owners.sort(),
+    (await deployment.instances()).map(({ id }) => id).sort(),
+    'each instance has one resource',
+  )
 
   world.isStormy = true
   await Promise.all([provide(world, deployment, 3), insist(world, deployment, 'uninstall', { delete_volumes: true })])

@@ -81,7 +81,10 @@ export class World {
   #startWorker() {
     const process = { name: `worker ${++this.#started}`, isDead: false, frozenUntil: 0 }
     this.#processes.add(process)
-    const store: Store = { ...this.#store, transaction: (work) => this.#commit(process, () => this.#store.transaction(work)) }
+    const store: Store = {
+      ...this.#store,
+      transaction: (work) => this.#commit(process, () => this.#store.transaction(work)),
+    }
     const worker = new Worker(this.#engine(process, store, (request, effect) => this.#call(process, request, effect)))
     worker.start().catch(() => this.#crash(process))
   }
@@ -121,7 +124,8 @@ export class World {
     const where = `${process.name}, ${request}`
     await this.#hazard(process, 'crash at a call')
     if (this.#strikes('throttle', where)) throw new PluginError('transient', 'Slow down.', { retryAfterMs: 1000 })
-    if (request === 'create machine' && this.#strikes('no capacity', where)) throw new PluginError('capacity', 'Sold out.')
+    if (request === 'create machine' && this.#strikes('no capacity', where))
+      throw new PluginError('capacity', 'Sold out.')
 
     // Once sent, a request lands whatever becomes of its sender.
     const isLate = this.#strikes('late call', where)

@@ -48,9 +48,19 @@ export async function openRig({ databaseUrl, redisUrl }: Backing, plugins: Recor
   /** One more process's worth of engine, on the same store. */
   function newEngine(own = {}): Engine {
     const all = { ...SETTINGS, workDir: folder, ...settings, ...own }
-    const queue = redisUrl ? redisQueue({ url: redisUrl, managerId: store.managerId, ...all, log }) : inProcessQueue(systemClock)
+    const queue = redisUrl
+      ? redisQueue({ url: redisUrl, managerId: store.managerId, ...all, log })
+      : inProcessQueue(systemClock)
     running.add(() => queue.close())
-    return createEngine({ store, queue, plugins: pluginsWith(plugins, folder), clock: systemClock, random: systemRandom, log, settings: all })
+    return createEngine({
+      store,
+      queue,
+      plugins: pluginsWith(plugins, folder),
+      clock: systemClock,
+      random: systemRandom,
+      log,
+      settings: all,
+    })
   }
 
   const workers = new Set<Worker>()
@@ -82,7 +92,11 @@ export type Rig = Awaited<ReturnType<typeof openRig>>
 
 /** A blueprint is written as an object, since YAML reads JSON. */
 export function blueprintText(blueprint: object): string {
-  return JSON.stringify({ tosca_definitions_version: 'cloudify_dsl_1_5', imports: ['slipway/types.yaml'], ...blueprint })
+  return JSON.stringify({
+    tosca_definitions_version: 'cloudify_dsl_1_5',
+    imports: ['slipway/types.yaml'],
+    ...blueprint,
+  })
 }
 
 export function userOf(engine: Engine) {
@@ -108,7 +122,8 @@ export function userOf(engine: Engine) {
     return deployed(engine, await createDeployment(engine, CALLER, { id, blueprintId, inputs, visibility: 'tenant' }))
   }
 
-  const deploy = async (blueprint: object, { inputs = {}, files = {} } = {}) => create(await upload(blueprint, files), inputs)
+  const deploy = async (blueprint: object, { inputs = {}, files = {} } = {}) =>
+    create(await upload(blueprint, files), inputs)
   return { uploadFolder, upload, create, deploy }
 }
 

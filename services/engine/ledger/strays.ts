@@ -38,6 +38,10 @@ export async function reap(visit: Visit): Promise<void> {
       await visit.onCloud((iaas) => iaas[TAGGED[kind]].remove(keyOf(engine, record, stray.id), signal))
     }
   }
+  if (kind === 'load_balancer' && record.phase === 'ready' && !record.adopted) {
+    // A late call may also have brought back the members of an earlier wish.
+    await visit.drive(record, cloudIdOf(record), (driver, resource, context) => driver.ensure(resource, context))
+  }
   await visit.update((current) => {
     const isOver = !isTagged(kind) || engine.clock.now() - (current.suspectSince ?? 0) > SUSPICION_MS
     const suspectSince = isOver ? null : current.suspectSince
