@@ -1,23 +1,27 @@
-import { RetirementController } from './autoscaler/retirement.ts'
+import type { ClusterLedger } from '../client/cluster-ledger.ts'
 import { Refusals } from './autoscaler/refusals.ts'
+import { RetirementController } from './autoscaler/retirement.ts'
 import { ScaleDownController } from './autoscaler/scale-down.ts'
 import { ScaleUpController } from './autoscaler/scale-up.ts'
+import { SurplusController } from './autoscaler/surplus.ts'
 import type { Context, Controller } from './context.ts'
 import { KubeClient } from './kube/client.ts'
 import { Events } from './kube/events.ts'
 import type { Transport } from './kube/transport.ts'
+import { LedgerMirror } from './ledger/mirror.ts'
 import { Orders } from './ledger/orders.ts'
 import { BalancerController } from './load-balancers/controller.ts'
 import { ClusterView } from './model/cluster.ts'
 import { MachineController } from './nodes/machines.ts'
 import { NodeController } from './nodes/controller.ts'
 import { aborted } from './runtime/scope.ts'
-import { WorkQueue } from './runtime/work-queue.ts'
+import { SETTLED, WorkQueue } from './runtime/work-queue.ts'
 import { Attacher } from './volumes/attacher.ts'
 import { Provisioner } from './volumes/provisioner.ts'
 import { Reclaimer } from './volumes/reclaimer.ts'
+import { StrayDiskController } from './volumes/strays.ts'
 
-export type Surroundings = Pick<Context, 'ledger' | 'clock' | 'random' | 'log'> & { transport: Transport }
+export type Surroundings = Pick<Context, 'clock' | 'random' | 'log'> & { ledger: ClusterLedger; transport: Transport }
 
 const CONCURRENCY = 16
 
@@ -28,27 +32,33 @@ function controllersFor(context: Context): Controller[] {
     new MachineController(context),
     new ScaleUpController(context, refusals),
     new ScaleDownController(context, refusals),
+    new SurplusController(context),
     new RetirementController(context),
     new BalancerController(context),
     new Provisioner(context),
+    new StrayDiskController(context),
     new Attacher(context),
     new Reclaimer(context),
   ]
 }
 
-/** Runs every controller until aborted. Whatever they remember starts afresh with each call. */
+/**
+ * Runs every controller until aborted. Each call reads the cluster and the ledger afresh: an older copy could lack the
+ * last requests of whoever held the Lease before.
+ */
 export async function runControllers({ transport, ...given }: Surroundings, signal: AbortSignal): Promise<void> {
-  const { ledger, clock, log } = given
+  const { clock, log } = given
+  const ledger = new LedgerMirror(given)
   const kube = new KubeClient(transport, signal)
   const cluster = new ClusterView()
   const events = new Events({ kube, clock, log })
-  const context: Context = { ...given, cluster, kube, events, orders: new Orders(ledger, clock), signal }
+  const context: Context = { ...given, cluster, ledger, kube, events, orders: new Orders(ledger, clock), signal }
 
   const start = async (): Promise<void> => {
     await Promise.race([cluster.synced(), aborted(signal)])
     if (!signal.aborted) await Promise.all(controllersFor(context).map((controller) => run(controller, context)))
   }
-  await Promise.all([cluster.run({ kube, clock, log }, signal), events.run(signal), start()])
+  await Promise.all([ledger.run(signal), cluster.run({ kube, clock, log }, signal), events.run(signal), start()])
 }
 
 function run(controller: Controller, { ledger, clock, log, signal }: Context): Promise<void> {
@@ -59,7 +69,9 @@ function run(controller: Controller, { ledger, clock, log, signal }: Context): P
     async reconcile(key) {
       await ledger.current(signal)
       signal.throwIfAborted()
-      return controller.reconcile(key)
+      // An uninstall removes everything itself, in its own order.
+      const isUninstalling = ledger.all('cluster').every(({ phase }) => phase === 'deleting')
+      return isUninstalling ? SETTLED : controller.reconcile(key)
     },
   })
   controller.watch(queue)

@@ -21,7 +21,7 @@ rules:
     verbs: [create]
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
-    verbs: [list, watch, patch]
+    verbs: [get, list, watch, patch]
   - apiGroups: [""]
     resources: [persistentvolumes]
     verbs: [get, list, watch, create, patch, delete]

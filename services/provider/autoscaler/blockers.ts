@@ -11,16 +11,26 @@ const optedOut: Blocker = (pod) => (pod.eviction === 'refused' ? 'is annotated n
 const unowned: Blocker = (pod) => (pod.controller ? undefined : 'has no controller to recreate it')
 const usesLocalDisk: Blocker = (pod) => pod.localVolume && `keeps data on the node, in volume ${pod.localVolume}`
 
-const BLOCKERS = [optedOut, unowned, usesLocalDisk]
-
 /** Why a node has to stay, however idle it is. It is asked again up to the last moment of a removal. */
 export function reasonToKeep(node: Node, pods: Pod[], volumes: Volume[]): string | undefined {
+  return reasonInNode(node, volumes) ?? reasonInPods(pods, [optedOut, unowned, usesLocalDisk])
+}
+
+/** A person has asked for a smaller pool, so only lasting data and another person's word count against that. */
+export function reasonToKeepSurplus(node: Node, pods: Pod[], volumes: Volume[]): string | undefined {
+  return reasonInNode(node, volumes) ?? reasonInPods(pods, [optedOut])
+}
+
+function reasonInNode(node: Node, volumes: Volume[]): string | undefined {
   if (node.scaleDownDisabled) return 'it is annotated not to be scaled down'
   const held = volumes.find(({ hostBound, nodeAffinity }) => hostBound && matchesTerms(nodeAffinity ?? [], node))
-  if (held) return `it holds the data of PersistentVolume ${held.name}`
+  return held && `it holds the data of PersistentVolume ${held.name}`
+}
+
+function reasonInPods(pods: Pod[], blockers: Blocker[]): string | undefined {
   for (const pod of pods) {
     if (belongsToNode(pod) || pod.deletedAt || pod.eviction === 'allowed') continue
-    const reason = BLOCKERS.map((blocker) => blocker(pod)).find(Boolean)
+    const reason = blockers.map((blocker) => blocker(pod)).find(Boolean)
     if (reason) return `pod ${keyOf(pod)} ${reason}`
   }
   return undefined

@@ -3,8 +3,8 @@ import { keyOf } from '../kube/objects.ts'
 import type { Node } from '../model/node.ts'
 import type { Volume, VolumeAttachment } from '../model/storage.ts'
 import { belongsToNode, type Pod } from '../model/workloads.ts'
-import { MINUTE } from '../runtime/clock.ts'
-import { reasonToKeep } from './blockers.ts'
+import { MINUTE, SECOND } from '../runtime/clock.ts'
+import { reasonToKeep, reasonToKeepSurplus } from './blockers.ts'
 
 /** A leaving Node and what still depends on it. All of it can be read again after a restart. */
 export type Departure = {
@@ -17,8 +17,8 @@ export type Departure = {
   attachments: VolumeAttachment[]
   volumes: Volume[]
   balancers: Resource<'load_balancer'>[]
-  /** Its pool would be below `min` without it. */
-  isNeededForMin: boolean
+  /** What it is to its pool: `needed` to reach `min`, `surplus` when the pool has no place for it, or else `spare`. */
+  standing: 'needed' | 'spare' | 'surplus'
 }
 
 export type Step =
@@ -28,29 +28,32 @@ const DRAIN_TIMEOUT_MS = 10 * MINUTE
 const BALANCER_TIMEOUT_MS = 2 * MINUTE
 /** A pod this far past its own deadline is not going to end. */
 const STUCK_POD_MS = MINUTE
+/** The scheduler may be about to bind a pod that it placed just before the taint. */
+const SCHEDULER_LAG_MS = 3 * SECOND
 
-/** The order is: leave the balancers, drain, wait for the volumes to detach, release. Only a scale-down is undone. */
+/** The order is: leave the balancers, drain, wait for the volumes to detach, release. A Node's deletion is never undone. */
 export function nextStep(departure: Departure): Step {
-  const { node, elapsedMs } = departure
+  const { node, standing, elapsedMs } = departure
+  const reason = node.deletedAt ? undefined : reasonToStay(departure)
+  if (reason) return { action: 'undo', reason }
   const isOverdue = elapsedMs > DRAIN_TIMEOUT_MS
-  if (node.deletedAt) {
+  if (node.deletedAt || standing === 'surplus') {
     // A kubelet that does not answer will neither end a pod nor unmount a disk.
     if (node.ready !== 'True') return { action: 'release' }
     return (
       waitingStep(isOverdue ? { ...departure, balancers: [], attachments: [] } : departure) ?? { action: 'release' }
     )
   }
-  const reason = departure.isNeededForMin
-    ? 'its pool would fall below its min'
-    : reasonToKeep(
-        node,
-        departure.pods.filter((pod) => !pod.expendable),
-        departure.volumes,
-      )
-  if (reason) return { action: 'undo', reason }
   const step = waitingStep(departure)
   if (step && isOverdue) return { action: 'undo', reason: `it waited too long for ${step.on}` }
   return step ?? { action: 'release' }
+}
+
+function reasonToStay({ node, standing, pods, volumes }: Departure): string | undefined {
+  if (standing === 'needed') return 'its pool would fall below its min'
+  if (standing === 'surplus') return reasonToKeepSurplus(node, pods, volumes)
+  const valued = pods.filter((pod) => !pod.expendable)
+  return reasonToKeep(node, valued, volumes)
 }
 
 function waitingStep(departure: Departure): (Step & { action: 'wait' }) | undefined {
@@ -66,7 +69,8 @@ function waitingStep(departure: Departure): (Step & { action: 'wait' }) | undefi
   const pods = departure.pods.filter((pod) => mustLeave(pod) && now - (pod.deletedAt ?? now) < STUCK_POD_MS)
   if (pods[0]) return { action: 'wait', on: `pod ${keyOf(pods[0])}`, evict: pods.filter((pod) => !pod.deletedAt) }
 
-  return attachments[0] && { action: 'wait', on: `volume ${attachments[0].volumeName} to detach`, evict: [] }
+  if (attachments[0]) return { action: 'wait', on: `volume ${attachments[0].volumeName} to detach`, evict: [] }
+  return elapsedMs < SCHEDULER_LAG_MS ? { action: 'wait', on: 'the scheduler', evict: [] } : undefined
 }
 
 /** A DaemonSet's pod serves the others to the end, unless it would keep a disk attached. */

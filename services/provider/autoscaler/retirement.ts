@@ -1,9 +1,8 @@
 import type { Context, Controller } from '../context.ts'
-import { isWanted } from '../ledger/orders.ts'
 import { hasTaint, isLeaving, leavingSince, leavingTaint, NODE, type Node, taintsWithout } from '../model/node.ts'
 import { POD, type Pod, UNFINISHED } from '../model/workloads.ts'
 import { LEAVING_TAINT } from '../names.ts'
-import { type PoolMachine, poolMachineOf } from '../nodes/fleet.ts'
+import { boundsOf, type PoolMachine, poolMachineOf } from '../nodes/fleet.ts'
 import { SECOND } from '../runtime/clock.ts'
 import { Outdated } from '../runtime/errors.ts'
 import { type Outcome, SETTLED, type WorkQueue, wait } from '../runtime/work-queue.ts'
@@ -11,7 +10,14 @@ import { type Departure, nextStep } from './retirement-steps.ts'
 import { isStaying } from './survey.ts'
 
 /** For a refused eviction, and for the time limits. */
-const RETRY_MS = 5 * SECOND
+const RETRY_MS = 3 * SECOND
+
+/** Starts a Node's retirement. The taint is the only record of it, and all that a restarted provider needs. */
+export async function dismiss(node: Node, why: string, { kube, events, ledger, clock }: Context): Promise<void> {
+  ledger.assertCurrent()
+  await kube.patch(node, { spec: { taints: [...node.taints, leavingTaint(clock.now())] } })
+  events.normal(node, 'ScaleDown', `Removing the node, ${why}`)
+}
 
 /** Takes a Node that is leaving, by scale-down or by deletion, as far as the release of its machine. */
 export class RetirementController implements Controller {
@@ -33,7 +39,7 @@ export class RetirementController implements Controller {
     cluster.pods.subscribe(({ nodeName }) => addIfLeaving(nodeName))
     cluster.attachments.subscribe(({ nodeName }) => addIfLeaving(nodeName))
     ledger.rows.subscribe(({ kind }) => {
-      if (kind === 'load_balancer') for (const { name } of leaving('leaving')) queue.add(name)
+      if (kind === 'load_balancer' || kind === 'pool') for (const { name } of leaving('leaving')) queue.add(name)
     })
   }
 
@@ -41,7 +47,7 @@ export class RetirementController implements Controller {
     const { cluster, kube, events, ledger, clock } = this.#context
     const node = cluster.nodes.get(name)
     const found = node && poolMachineOf(ledger, node)
-    if (!node || !found || !isLeaving(node) || !isWanted(found.machine)) return SETTLED
+    if (!node || !found || !isLeaving(node) || ['lost', 'deleting'].includes(found.machine.phase)) return SETTLED
     if (!hasTaint(node, LEAVING_TAINT)) {
       // The scheduler does not mind a deletion timestamp, and would put evicted pods straight back.
       await kube.patch(node, { spec: { taints: [...node.taints, leavingTaint(clock.now())] } })
@@ -58,26 +64,32 @@ export class RetirementController implements Controller {
         for (const pod of step.evict) await this.#evict(pod, node)
         return wait(RETRY_MS)
       case 'release':
-        await this.#release(node, found)
+        await this.#release(node)
         return SETTLED
     }
   }
 
-  #departure(node: Node, { machine, pool }: PoolMachine, pods: Pod[]): Departure {
+  #departure(node: Node, found: PoolMachine, pods: Pod[]): Departure {
     const { cluster, ledger, clock } = this.#context
     const now = clock.now()
-    const staying = ledger.children('machine', pool.key).filter((other) => isStaying(other, this.#context))
     return {
       node,
-      machine: machine.key,
+      machine: found.machine.key,
       now,
       elapsedMs: now - (leavingSince(node) ?? now),
       pods,
       attachments: cluster.attachmentsOn(node.name),
       volumes: cluster.volumes.all(),
       balancers: ledger.all('load_balancer'),
-      isNeededForMin: staying.length < pool.spec.min,
+      standing: this.#standingOf(found),
     }
+  }
+
+  #standingOf({ machine, pool }: PoolMachine): Departure['standing'] {
+    const others = this.#context.ledger.children('machine', pool.key).filter((other) => isStaying(other, this.#context))
+    const { min, max } = boundsOf(pool)
+    if (machine.phase === 'failed' || others.length >= max) return 'surplus'
+    return others.length < min ? 'needed' : 'spare'
   }
 
   async #evict(pod: Pod, node: Node): Promise<void> {
@@ -93,14 +105,15 @@ export class RetirementController implements Controller {
   }
 
   /** This cannot be undone, so it is decided once more, on what the server says and not the cache. */
-  async #release(node: Node, found: PoolMachine): Promise<void> {
+  async #release(node: Node): Promise<void> {
     const { kube, ledger, log, signal } = this.#context
     const [latest, pods] = await Promise.all([
       kube.get(NODE, node),
       kube.list(POD, { fieldSelector: `spec.nodeName=${node.name},${UNFINISHED}` }),
     ])
     const unchanged = latest?.resourceVersion === node.resourceVersion
-    if (!unchanged || nextStep(this.#departure(node, found, pods.items)).action !== 'release') {
+    const found = poolMachineOf(ledger, node)
+    if (!unchanged || !found || nextStep(this.#departure(node, found, pods.items)).action !== 'release') {
       throw new Outdated(`Node ${node.name} has just changed`)
     }
     await ledger.release(found.machine, signal)

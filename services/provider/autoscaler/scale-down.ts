@@ -1,10 +1,11 @@
 import type { Context, Controller } from '../context.ts'
 import { isWanted } from '../ledger/orders.ts'
-import { isLeaving, leavingTaint } from '../model/node.ts'
+import { isLeaving } from '../model/node.ts'
 import { SECOND } from '../runtime/clock.ts'
 import { type Outcome, SETTLED, type WorkQueue, wait } from '../runtime/work-queue.ts'
 import { findUnneeded } from './plan-scale-down.ts'
 import type { Refusals } from './refusals.ts'
+import { dismiss } from './retirement.ts'
 import type { ServingNode } from './snapshot.ts'
 import { survey } from './survey.ts'
 
@@ -63,15 +64,13 @@ export class ScaleDownController implements Controller {
 
   /** Empty nodes go together, but only one at a time is drained. */
   async #dismiss(due: ServingNode[], isDraining: boolean): Promise<void> {
-    const { cluster, kube, events, ledger, clock } = this.#context
+    const { cluster } = this.#context
     const empty = due.filter(({ workload }) => workload.length === 0)
     const occupied = isDraining ? [] : due.filter(({ workload }) => workload.length > 0).slice(0, 1)
     const room = Math.max(0, MOST_REMOVALS - cluster.nodes.all().filter(isLeaving).length)
     for (const { node } of [...empty, ...occupied].slice(0, room)) {
-      ledger.assertCurrent()
-      await kube.patch(node, { spec: { taints: [...node.taints, leavingTaint(clock.now())] } })
+      await dismiss(node, 'which is not needed', this.#context)
       this.#unneededSince.delete(node.name)
-      events.normal(node, 'ScaleDown', 'Removing the node, which is not needed')
     }
   }
 }

@@ -16,6 +16,8 @@ const LONGEST_BATCH_MS = SECOND
 const REVIEW_MS = 5 * SECOND
 /** No vowels, so that no name spells a word. */
 const NAME_CHARACTERS = 'bcdfghjklmnpqrstvwxz2456789'
+/** With a hyphen and five characters, this makes the longest DNS label. */
+const LONGEST_PREFIX = 57
 
 /** Buys machines for unschedulable pods, and to keep each pool at its `min`. */
 export class ScaleUpController implements Controller {
@@ -23,6 +25,8 @@ export class ScaleUpController implements Controller {
   readonly #context: Context
   readonly #refusals: Refusals
   readonly #outages: Outages
+  /** By template. A request that got no answer may yet be stored, so the next one goes under the same name. */
+  readonly #unanswered = new Map<string, string>()
   #batch: { first: number; last: number } | undefined
 
   constructor(context: Context, refusals: Refusals) {
@@ -41,7 +45,8 @@ export class ScaleUpController implements Controller {
     cluster.nodes.subscribe((node, { before, after }) => {
       if (!after || before?.ready !== node.ready || node.deletedAt) queue.addAfter(KEY, QUIET_MS)
     })
-    ledger.rows.subscribe(({ kind }) => {
+    ledger.rows.subscribe(({ kind, name }) => {
+      for (const [template, asked] of this.#unanswered) if (asked === name) this.#unanswered.delete(template)
       if (kind === 'pool' || kind === 'machine') queue.add(KEY)
     })
   }
@@ -72,8 +77,10 @@ export class ScaleUpController implements Controller {
     if (this.#outages.reasonFor(template.id)) return
     const { type, zone } = template.offering
     const parent = pools.find(({ name }) => name === template.pool)?.key ?? null
-    const name = this.#unusedName(template.pool)
+    const name = this.#unanswered.get(template.id) ?? this.#unusedName(template.pool)
+    this.#unanswered.set(template.id, name)
     await ledger.request({ kind: 'machine', name, parent, spec: { type, zone } }, signal)
+    this.#unanswered.delete(template.id)
     log.info({ machine: name, type, zone, pods: pods.length }, 'Asked for a machine')
     for (const pod of pods) events.normal(pod, 'TriggeredScaleUp', `Adding ${name}, a ${type} in ${zone}`)
   }
@@ -83,7 +90,7 @@ export class ScaleUpController implements Controller {
     const { cluster, ledger, random } = this.#context
     for (;;) {
       const suffix = Array.from({ length: 5 }, () => NAME_CHARACTERS[Math.floor(random() * NAME_CHARACTERS.length)])
-      const name = `${pool}-${suffix.join('')}`
+      const name = `${pool.slice(0, LONGEST_PREFIX)}-${suffix.join('')}`
       if (!ledger.named('machine', name) && !cluster.nodes.get(name)) return name
     }
   }

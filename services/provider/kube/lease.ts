@@ -49,7 +49,7 @@ export class Election {
     const { clock, log } = this.#candidacy
     while (!signal.aborted) {
       const asked = clock.now()
-      if (await this.#claim(signal)) {
+      if ((await this.#claim(signal)) === 'ours') {
         log.info('Holding the Lease')
         await scoped(signal, (term) => Promise.all([act(term.signal), this.#hold(asked, term)]))
         if (signal.aborted) return this.#resign()
@@ -67,7 +67,9 @@ export class Election {
       while (!term.signal.aborted) {
         await sleep(clock, RENEW_MS, term.signal)
         const asked = clock.now()
-        if (!(await this.#claim(term.signal))) continue
+        const holder = await this.#claim(term.signal)
+        if (holder === 'theirs') term.abort()
+        if (holder !== 'ours') continue
         cancel()
         cancel = giveUpFrom(asked)
       }
@@ -76,8 +78,8 @@ export class Election {
     }
   }
 
-  /** Takes or renews the Lease, and says whether it did. */
-  async #claim(signal: AbortSignal): Promise<boolean> {
+  /** Takes or renews the Lease if it may, and says whose it is. */
+  async #claim(signal: AbortSignal): Promise<'ours' | 'theirs' | 'unknown'> {
     const { lease: ref, identity, mandate, transport, clock, log } = this.#candidacy
     const kube = new KubeClient(transport, signal)
     const annotations = { [MANDATE]: mandate }
@@ -89,14 +91,14 @@ export class Election {
       if (lease?.mandate && lease.mandate !== mandate) {
         throw new WrongMandate(`the Lease ${keyOf(ref)} is for ${lease.mandate}, not ${mandate}`)
       }
-      if (lease?.holder && lease.holder !== identity && !this.#hasExpired(lease.resourceVersion)) return false
+      if (lease?.holder && lease.holder !== identity && !this.#hasExpired(lease.resourceVersion)) return 'theirs'
       if (lease) await kube.patch(lease, { metadata: { annotations }, spec })
       else await kube.create(LEASE, { metadata: { ...ref, annotations }, spec })
-      return true
+      return 'ours'
     } catch (error) {
       if (error instanceof WrongMandate) throw error
       if (!signal.aborted && !(error instanceof Outdated)) log.warn(`The Lease is out of reach: ${messageOf(error)}`)
-      return false
+      return 'unknown'
     }
   }
 

@@ -1,7 +1,7 @@
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http'
 import { Agent, type RequestOptions, request } from 'node:https'
-import { KubeConfig } from '@kubernetes/client-node'
 import { MINUTE, SECOND } from '../runtime/clock.ts'
+import type { Access } from './kubeconfig.ts'
 
 export type Call = {
   method: 'GET' | 'POST' | 'PATCH' | 'DELETE'
@@ -13,28 +13,16 @@ export type Call = {
 }
 
 const PATIENCE_MS = 30 * SECOND
-/** Tokens in files and from credential plugins rotate. */
 const CREDENTIALS_LIFE_MS = MINUTE
 
 /** Authenticated HTTPS to one API server, over connections that stay open. The stock client opens one for each call. */
 export class Transport {
-  readonly #config = new KubeConfig()
   readonly #agent = new Agent({ keepAlive: true, maxFreeSockets: 16 })
-  readonly #server: string
+  readonly #access: Access
   #credentials: { options: RequestOptions; expires: number } | undefined
 
-  constructor(kubeconfig: string) {
-    try {
-      this.#config.loadFromString(kubeconfig)
-    } catch {
-      // The parser's own message quotes the text around the fault, which may be a private key.
-      throw new Error('The kubeconfig cannot be read. Check it with `kubectl config view`.')
-    }
-    const server = this.#config.getCurrentCluster()?.server
-    if (!server?.startsWith('https://')) {
-      throw new Error("The kubeconfig's current context must name a cluster with an https:// server.")
-    }
-    this.#server = server.replace(/\/$/, '')
+  constructor(access: Access) {
+    this.#access = access
   }
 
   async send(call: Call, signal: AbortSignal): Promise<IncomingMessage> {
@@ -49,9 +37,13 @@ export class Transport {
       'content-length': Buffer.byteLength(content),
       'user-agent': 'slipway-provider',
     }
-    const url = `${this.#server}${path}${query ? `?${new URLSearchParams(query).toString()}` : ''}`
+    const url = `${this.#access.server}${path}${query ? `?${new URLSearchParams(query).toString()}` : ''}`
     return new Promise((resolve, reject) => {
-      const outgoing = request(url, { ...credentials, method, headers, signal, timeout: patienceMs }, resolve)
+      const outgoing = request(
+        url,
+        { agent: this.#agent, ...credentials, method, headers, signal, timeout: patienceMs },
+        resolve,
+      )
       outgoing.on('timeout', () => outgoing.destroy(new Error(`${method} ${path}: no answer in ${patienceMs} ms`)))
       outgoing.on('error', reject)
       outgoing.end(content)
@@ -64,10 +56,7 @@ export class Transport {
 
   async #authenticate(): Promise<RequestOptions> {
     if (this.#credentials && performance.now() < this.#credentials.expires) return this.#credentials.options
-    const options: RequestOptions = {}
-    await this.#config.applyToHTTPSOptions(options)
-    // Only the client's own agent knows the way through a proxy.
-    if (!this.#config.getCurrentCluster()?.proxyUrl) options.agent = this.#agent
+    const options = await this.#access.credentials()
     this.#credentials = { options, expires: performance.now() + CREDENTIALS_LIFE_MS }
     return options
   }

@@ -3,13 +3,28 @@ import type { Resource, ResourceKind, ResourceRequest } from '../../../plugins/s
 import type { ClusterLedger, LedgerUpdate, ProvidedKind } from '../../client/cluster-ledger.ts'
 import { type Backoff, type Clock, delayAfter, SECOND, sleep } from '../runtime/clock.ts'
 import { messageOf, Outdated } from '../runtime/errors.ts'
-import { scoped } from '../runtime/scope.ts'
+import { aborted, scoped } from '../runtime/scope.ts'
 import { Store } from '../runtime/store.ts'
 
 type Options = { ledger: ClusterLedger; clock: Clock; log: Logger }
 
 const RECONNECT: Backoff = { firstMs: 100, longestMs: 2 * SECOND }
 const CALL_TIMEOUT_MS = 30 * SECOND
+/** A connection that has died without a word looks like a quiet one, so a quiet one is replaced. */
+const LONGEST_SILENCE_MS = 60 * SECOND
+
+/** The ledger's cluster, once it has one. Undefined when aborted first. */
+export function awaitCluster(options: Options, signal: AbortSignal): Promise<Resource<'cluster'> | undefined> {
+  return scoped(signal, async (search) => {
+    const mirror = new LedgerMirror(options)
+    mirror.rows.subscribe(({ kind }) => {
+      if (kind === 'cluster') search.abort()
+    })
+    void mirror.run(search.signal)
+    await aborted(search.signal)
+    return mirror.all('cluster')[0]
+  })
+}
 
 /**
  * The live resources of the ledger, and the only way to change them.
@@ -53,10 +68,10 @@ export class LedgerMirror {
 
   /** Resolves when the mirror is current, or when aborted. */
   async current(signal: AbortSignal): Promise<void> {
-    while (!this.#connection && !signal.aborted) await this.nextUpdate(signal)
+    while (!this.#connection && !signal.aborted) await this.#nextUpdate(signal)
   }
 
-  nextUpdate(signal: AbortSignal): Promise<void> {
+  #nextUpdate(signal: AbortSignal): Promise<void> {
     return new Promise((resolve) => {
       const wake = (): void => {
         this.#waiting.delete(wake)
@@ -86,27 +101,37 @@ export class LedgerMirror {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    const { ledger, clock, log } = this.#options
     let failures = 0
     while (!signal.aborted) {
       // A call that is still under way could be stored just after the complete update was read.
       await Promise.allSettled(this.#calls)
-      await scoped(signal, async (connection) => {
-        try {
-          for await (const update of ledger.watch(connection.signal)) {
-            if (connection.signal.aborted) break
-            if (update.complete) this.#connection = connection
-            this.#apply(update)
-            failures = 0
-          }
-        } catch (error) {
-          if (!connection.signal.aborted) log.warn(`The ledger is out of reach, so changes wait: ${messageOf(error)}`)
-        }
-        this.#connection = undefined
-      })
-      failures += 1
-      await sleep(clock, delayAfter(failures, RECONNECT), signal)
+      const wasHeard = await scoped(signal, (connection) => this.#follow(connection))
+      failures = wasHeard ? 1 : failures + 1
+      await sleep(this.#options.clock, delayAfter(failures, RECONNECT), signal)
     }
+  }
+
+  /** Applies updates for as long as one connection lasts, and says whether there were any. */
+  async #follow(connection: AbortController): Promise<boolean> {
+    const { ledger, clock, log } = this.#options
+    const watchSilence = (): (() => void) => clock.after(LONGEST_SILENCE_MS, () => connection.abort())
+    let cancel = watchSilence()
+    let wasHeard = false
+    try {
+      for await (const update of ledger.watch(connection.signal)) {
+        if (connection.signal.aborted) break
+        cancel()
+        cancel = watchSilence()
+        wasHeard = true
+        if (update.complete) this.#connection = connection
+        this.#apply(update)
+      }
+    } catch (error) {
+      if (!connection.signal.aborted) log.warn(`The ledger is out of reach, so changes wait: ${messageOf(error)}`)
+    }
+    cancel()
+    this.#connection = undefined
+    return wasHeard
   }
 
   #apply({ complete, resources }: LedgerUpdate): void {

@@ -34,7 +34,11 @@ export const VOLUME = defineKind(
     disk: spec.csi?.driver === DRIVER ? spec.csi.volumeHandle : undefined,
     provisionedHere: metadata?.annotations?.[PROVISIONED_BY] === DRIVER,
     reclaimPolicy: spec.persistentVolumeReclaimPolicy,
-    claimed: spec.claimRef !== undefined,
+    claim: spec.claimRef && {
+      name: spec.claimRef.name ?? '',
+      namespace: spec.claimRef.namespace,
+      uid: spec.claimRef.uid,
+    },
     phase: status?.phase,
     nodeAffinity: spec.nodeAffinity?.required?.nodeSelectorTerms,
     /** Its data is on a node's own disk. */

@@ -35,11 +35,12 @@ export class NodeController implements Controller {
     const seen = cluster.nodes.get(name)
     if (!seen) return SETTLED
     const found = poolMachineOf(ledger, seen)
-    if (!found || found.machine.phase === 'lost') return this.#bury(seen)
+    if (!found) return this.#bury(seen)
     const { machine, pool } = found
     if (!machine.state) return SETTLED
     // The finalizer is all that will mark the Node as ours once its machine has left the ledger.
     const node = seen.deletedAt ? seen : await kube.addFinalizer(seen, MACHINE_FINALIZER)
+    if (machine.phase === 'lost') return this.#bury(node)
     if (!isWanted(machine)) return SETTLED
 
     const routing = await this.#route(node, machine)
@@ -50,8 +51,14 @@ export class NodeController implements Controller {
   }
 
   async #route(node: Node, machine: Machine): Promise<'ready' | Outcome> {
-    const { events, orders, signal } = this.#context
+    const { events, ledger, orders, signal } = this.#context
     if (!node.podCidr) return SETTLED
+    const former = ledger.named('route', node.name)
+    // A Node that has registered anew has a new range, and the old one may be given to another.
+    if (former && former.subject?.uid !== node.uid) {
+      await ledger.release(former, signal)
+      return SETTLED
+    }
     const spec = { cidr: node.podCidr }
     const route = await orders.place(
       { kind: 'route', name: node.name, parent: machine.key, spec, subject: subjectOf(node) },

@@ -14,6 +14,11 @@ export type PoolMachine = { machine: Machine; pool: Pool }
 /** How long a machine has from its purchase to being an initialised Node. */
 export const JOIN_TIMEOUT_MS = 15 * MINUTE
 
+/** A pool that is being removed may have no machines, and stays in the ledger until it has none. */
+export function boundsOf({ phase, spec }: Pool): { min: number; max: number } {
+  return phase === 'deleting' ? { min: 0, max: 0 } : spec
+}
+
 export function poolMachineNamed(ledger: LedgerMirror, name: string): PoolMachine | undefined {
   const machine = ledger.named('machine', name)
   const pool = machine && ledger.get('pool', machine.parent)

@@ -80,7 +80,8 @@ export class Attacher implements Controller {
       name: attachment.name.slice(0, LONGEST_NAME),
       subject: subjectOf(attachment),
     } as const
-    if (row) return { value: { ...order, parent: row.parent, spec: row.spec } }
+    // An attachment that was deleted by force and made again carries on with the row of the first.
+    if (row) return { value: { ...order, parent: row.parent, spec: row.spec, subject: row.subject } }
 
     if (!volume || volume.deletedAt) return { problem: `PersistentVolume ${volumeName} is gone, or being deleted.` }
     const disk = ledger.get('volume', volume.disk ?? null)

@@ -6,6 +6,8 @@ import { DISK_FINALIZER, DRIVER, ZONE_LABEL } from '../names.ts'
 
 const FS_TYPE = 'csi.storage.k8s.io/fstype'
 const FILESYSTEMS = ['ext4', 'xfs']
+/** Tells the agent that the disk began blank and was never used raw, so that samples show whether it still is. */
+const FILESYSTEM_ONLY = { madeFor: 'filesystem' }
 const ACCESS_MODES = ['ReadWriteOnce', 'ReadWriteOncePod']
 
 /** The name of both the disk and its PersistentVolume, which is what makes provisioning safe to repeat. */
@@ -54,7 +56,7 @@ export function persistentVolumeFor(claim: Claim, storageClass: StorageClass, di
       volumeMode: spec.volumeMode,
       persistentVolumeReclaimPolicy: reclaimPolicy,
       mountOptions,
-      csi: { driver: DRIVER, volumeHandle: disk.key, fsType },
+      csi: { driver: DRIVER, volumeHandle: disk.key, fsType, volumeAttributes: fsType ? FILESYSTEM_ONLY : undefined },
       nodeAffinity: { required: { nodeSelectorTerms: [inZone] } },
     },
   }

@@ -1,6 +1,6 @@
 import type { Resource } from '../../../plugins/sdk/index.ts'
 import type { Context, Controller } from '../context.ts'
-import { VOLUME, type Volume } from '../model/storage.ts'
+import { CLAIM, VOLUME, type Volume } from '../model/storage.ts'
 import { ATTACHER_FINALIZER, DISK_FINALIZER } from '../names.ts'
 import { Outdated } from '../runtime/errors.ts'
 import type { Lookup } from '../runtime/store.ts'
@@ -36,7 +36,7 @@ export class Reclaimer implements Controller {
     if (!volume.provisionedHere) return SETTLED
 
     // A volume that is deleted with no claim named in it will never be Released, so its disk is kept.
-    const keepsDisk = volume.reclaimPolicy !== 'Delete' || (volume.deletedAt && !volume.claimed)
+    const keepsDisk = volume.reclaimPolicy !== 'Delete' || (volume.deletedAt && !volume.claim)
     if (keepsDisk) await kube.removeFinalizer(volume, DISK_FINALIZER)
     else if (!volume.deletedAt && !volume.finalizers.includes(DISK_FINALIZER))
       await kube.addFinalizer(volume, DISK_FINALIZER)
@@ -63,6 +63,10 @@ export class Reclaimer implements Controller {
       const why = `The disk is kept, because PersistentVolume ${other.name} names it too. Set one of them to Retain and delete it.`
       return events.warning(volume, 'VolumeFailedDelete', why)
     }
+    // `Released` lags behind: a volume that someone has just offered to another claim still has that phase.
+    const { claim } = volume
+    if (!claim?.uid) return
+    if ((await kube.get(CLAIM, claim))?.uid === claim.uid) throw new Outdated(`Volume ${volume.name} has a claim again`)
     // Someone who has just switched the volume to Retain must not lose a race with the cache.
     const latest = await kube.get(VOLUME, volume)
     if (latest?.resourceVersion !== volume.resourceVersion) throw new Outdated(`Volume ${volume.name} has just changed`)
