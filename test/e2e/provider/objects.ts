@@ -1,0 +1,67 @@
+// Kubernetes objects, with no more in them than a test needs to say.
+
+const GROUPS = {
+  deployments: 'apps',
+  replicasets: 'apps',
+  daemonsets: 'apps',
+  poddisruptionbudgets: 'policy',
+  storageclasses: 'storage.k8s.io',
+  volumeattachments: 'storage.k8s.io',
+  leases: 'coordination.k8s.io',
+}
+const CLUSTER_WIDE = ['nodes', 'persistentvolumes', 'storageclasses', 'volumeattachments']
+
+export function pathOf(plural: string, namespace: string, name = '') {
+  const group = plural in GROUPS ? `/apis/${GROUPS[plural]}/v1` : '/api/v1'
+  return `${group}${CLUSTER_WIDE.includes(plural) ? '' : `/namespaces/${namespace}`}/${plural}${name && `/${name}`}`
+}
+
+export function pod(name: string, { cpu = '100m', claim = '', annotations = {}, ...spec } = {}) {
+  return {
+    metadata: { name, labels: { app: name }, annotations },
+    spec: {
+      containers: [{ name: 'main', image: 'slipway.local/busybox:1', resources: { requests: { cpu } } }],
+      volumes: claim ? [{ name: 'data', persistentVolumeClaim: { claimName: claim } }] : [],
+      ...spec,
+    },
+  }
+}
+
+export function deployment(name: string, replicas: number, options = {}) {
+  return {
+    metadata: { name },
+    spec: { replicas, selector: { matchLabels: { app: name } }, template: pod(name, options) },
+  }
+}
+
+export function service(name: string, spec = {}, annotations = {}) {
+  return { metadata: { name, annotations }, spec: { type: 'LoadBalancer', ports: [{ port: 80 }], ...spec } }
+}
+
+export function claim(name: string, spec = {}) {
+  return {
+    metadata: { name },
+    spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } }, ...spec },
+  }
+}
+
+export function storageClass(name: string, fields = {}) {
+  return { metadata: { name }, provisioner: 'csi.slipway.io', volumeBindingMode: 'Immediate', ...fields }
+}
+
+export function budget(app: string, minAvailable: number) {
+  return { metadata: { name: app }, spec: { minAvailable, selector: { matchLabels: { app } } } }
+}
+
+export function hostBoundVolume(name: string, node: string) {
+  const onNode = { matchExpressions: [{ key: 'kubernetes.io/hostname', operator: 'In', values: [node] }] }
+  return {
+    metadata: { name },
+    spec: {
+      capacity: { storage: '1Gi' },
+      accessModes: ['ReadWriteOnce'],
+      local: { path: '/srv' },
+      nodeAffinity: { required: { nodeSelectorTerms: [onNode] } },
+    },
+  }
+}

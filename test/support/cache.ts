@@ -1,0 +1,12 @@
+import { homedir, tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { artifactPath, DEFAULT_VERSIONS, hostArchitecture, obtain } from '../../plugins/kit/toolchain/index.ts'
+
+export const cacheDir = process.env.SLIPWAY_CACHE ?? join(homedir(), '.cache/slipway')
+
+/** The path of a binary of the toolchain, at its default version. */
+export async function binary(name: keyof typeof DEFAULT_VERSIONS): Promise<string> {
+  const host = { cacheDir, stateDir: tmpdir(), progress: () => {} }
+  const wanted = { name, version: DEFAULT_VERSIONS[name], architecture: hostArchitecture() }
+  return artifactPath(host, (await obtain(wanted, host, new AbortController().signal)).sha256)
+}

@@ -1,0 +1,189 @@
+// A deployment's ledger and its cloud, in memory. It refuses what the engine's ledger refuses.
+import { EventEmitter, on } from 'node:events'
+import { isDeepStrictEqual } from 'node:util'
+import type { Failure, Resource, ResourceKind, ResourceRequest } from '../../plugins/sdk/index.ts'
+import type { ClusterLedger } from '../../services/client/cluster-ledger.ts'
+
+const PARENT_KINDS = {
+  machine: 'pool',
+  route: 'machine',
+  volume: 'network',
+  attachment: 'volume',
+  load_balancer: 'network',
+}
+
+export const offering = (type: string, cpus: number, rest = {}) => ({
+  type,
+  zone: 'zone-a',
+  region: 'here',
+  architecture: 'amd64',
+  allocatable: { cpuMillis: cpus * 1000, memoryBytes: cpus * 2 ** 30, pods: 110 },
+  maxVolumes: 4,
+  pricePerHour: cpus,
+  ...rest,
+})
+
+export class MemoryLedger implements ClusterLedger {
+  /** Tombstones included. */
+  readonly rows = new Map<string, Resource>()
+  /** Emits `row` with each change. */
+  readonly changes = new EventEmitter().setMaxListeners(0)
+  /** How many calls were refused, and how many of them because the ledger was away. */
+  readonly turnedAway = { refused: 0, away: 0 }
+  /** The machines that the cloud has lost or stopped, by key. The ledger learns of it when it checks. */
+  readonly mishaps = new Map<string, 'lost' | 'stopped'>()
+  readonly network: Resource
+  readonly cluster: Resource
+  #verdictOn: (row: Resource) => Failure | 'hang' | undefined = () => undefined
+  #line = new AbortController()
+  #revision = 0
+
+  constructor({ scaleDownAfterMs = 3_600_000 } = {}) {
+    this.network = this.#insert({ kind: 'network', name: 'network', parent: null, spec: {}, phase: 'ready' })
+    const cluster = { kind: 'cluster', name: 'kube', parent: this.network.key, spec: { scaleDownAfterMs } }
+    this.cluster = this.#insert({ ...cluster, phase: 'ready', state: { endpoint: '' } })
+  }
+
+  /** Adds or changes a pool, as a workflow does. */
+  setPool(name: string, { offerings = [offering('small', 1)], ...given } = {}) {
+    const spec = { cluster: this.cluster.key, min: 1, max: 5, labels: {}, taints: [], ...given }
+    const pool = { kind: 'pool', name, parent: this.network.key, spec, state: { offerings }, phase: 'ready' }
+    const known = this.live('pool').find((row) => row.name === name)
+    return known ? this.update(known.key, pool) : this.#insert(pool)
+  }
+
+  /** Has the cloud fail or hang on some rows, from now on. */
+  cloudAnswers(verdictOn: (row: Resource) => Failure | 'hang' | undefined = () => undefined) {
+    this.#verdictOn = verdictOn
+    this.#settle()
+  }
+
+  goAway() {
+    this.#line.abort(new Error('connect ECONNREFUSED'))
+  }
+
+  comeBack() {
+    this.#line = new AbortController()
+  }
+
+  ever(kind: ResourceKind) {
+    return [...this.rows.values()].filter((row) => row.kind === kind)
+  }
+
+  live(kind?: ResourceKind) {
+    return [...this.rows.values()].filter((row) => row.kind === (kind ?? row.kind) && row.phase !== 'deleted')
+  }
+
+  async *watch(signal: AbortSignal) {
+    this.#answer()
+    const changes = on(this.changes, 'row', { signal: AbortSignal.any([signal, this.#line.signal]) })
+    let seen = this.#revision
+    yield { complete: true, resources: structuredClone(this.live()) }
+    for await (const _ of changes) {
+      const resources = [...this.rows.values()].filter(({ revision }) => revision > seen)
+      seen = this.#revision
+      yield { complete: false, resources: structuredClone(resources) }
+    }
+  }
+
+  async request(sent: ResourceRequest) {
+    this.#hear()
+    const request = JSON.parse(JSON.stringify(sent))
+    const parent = this.rows.get(request.parent)
+    this.#refuseIf(!/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(request.name), 'The name is no DNS label')
+    this.#refuseIf(parent?.kind !== PARENT_KINDS[request.kind], 'The parent is of the wrong kind')
+    this.#refuseIf(['deleting', 'deleted'].includes(parent.phase), `The parent is ${parent.phase}`)
+    const known = this.live(request.kind).find(({ name }) => name === request.name)
+    if (!known) return this.#insert({ ...request, owner: 'provider' })
+    const clashes =
+      known.phase === 'deleting' || known.parent !== parent.key || known.subject?.uid !== request.subject?.uid
+    this.#refuseIf(clashes, 'The name is taken')
+    if (isDeepStrictEqual(known.spec, request.spec) && ['ready', 'pending'].includes(known.phase)) return known
+    const state = known.phase === 'lost' ? null : known.state
+    return this.update(known.key, { spec: request.spec, phase: 'pending', failure: null, state })
+  }
+
+  async release(key: string) {
+    this.#hear()
+    this.#refuseIf(this.rows.get(key)?.owner !== 'provider', 'Only a workflow removes it')
+    return this.remove(key)
+  }
+
+  async check(key: string) {
+    this.#hear()
+    const [{ phase, state }, mishap] = [this.rows.get(key), this.mishaps.get(key)]
+    if (phase !== 'ready' || !mishap) return
+    this.update(key, mishap === 'lost' ? { phase: 'lost' } : { state: { ...state, status: 'stopped' } })
+  }
+
+  /** Releases any row, as a workflow may. */
+  remove(key: string) {
+    const row = this.rows.get(key)
+    if (['deleting', 'deleted'].includes(row.phase)) return row
+    for (const route of this.live('route')) if (route.parent === key) this.remove(route.key)
+    return this.update(key, { phase: 'deleting', failure: null })
+  }
+
+  update(key: string, change: object) {
+    this.#revision += 1
+    const row = { ...this.rows.get(key), ...change, revision: this.#revision }
+    this.rows.set(key, row)
+    this.changes.emit('row', row)
+    setImmediate(() => this.#settle())
+    return row
+  }
+
+  #insert(fields: object) {
+    const key = Math.random().toString(36).slice(2).padEnd(16, '0')
+    const blank = { key, deployment: 'kube', owner: 'blueprint', cloud: 'memory', state: null, failure: null }
+    return this.update(key, { ...blank, phase: 'pending', createdAt: new Date().toISOString(), ...fields })
+  }
+
+  #answer() {
+    if (this.#line.signal.aborted) this.turnedAway.away += 1
+    this.#line.signal.throwIfAborted()
+  }
+
+  #hear() {
+    this.#answer()
+    this.#refuseIf(this.rows.get(this.cluster.key).phase !== 'ready', 'The cluster is being uninstalled')
+  }
+
+  #refuseIf(applies: boolean, why: string) {
+    if (!applies) return
+    this.turnedAway.refused += 1
+    throw new Error(why)
+  }
+
+  #settle() {
+    for (const row of this.live()) {
+      if (row.phase !== 'pending' && row.phase !== 'deleting') continue
+      const verdict = this.#verdictOn(row)
+      if (verdict === 'hang') continue
+      if (row.phase === 'deleting') {
+        if (!this.live().some(({ parent }) => parent === row.key)) this.update(row.key, { phase: 'deleted' })
+      } else if (verdict) this.update(row.key, { phase: 'failed', failure: verdict })
+      else this.update(row.key, { phase: 'ready', state: row.state ?? this.#stateOf(row) })
+    }
+  }
+
+  #stateOf({ kind, key, spec, parent }: Resource) {
+    const identity = { key, id: `cloud-${key}` }
+    const host = [...this.rows.keys()].indexOf(key)
+    const address = `10.77.${host >> 8}.${host & 255}`
+    return {
+      machine: {
+        ...identity,
+        ...spec,
+        providerId: `memory://${key}`,
+        status: 'running',
+        region: 'here',
+        privateAddress: address,
+      },
+      route: {},
+      volume: { ...identity, ...spec },
+      attachment: { device: `/dev/disk/by-id/${parent}` },
+      load_balancer: { ...identity, address },
+    }[kind]
+  }
+}
