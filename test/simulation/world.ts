@@ -1,5 +1,4 @@
 // Workers, a store, a queue and a cloud, with everything that can go wrong between them.
-import { createHash } from 'node:crypto'
 import { pino } from 'pino'
 import { PluginError } from '../../plugins/sdk/index.ts'
 import { createEngine, type Engine } from '../../services/engine/engine.ts'
@@ -61,10 +60,6 @@ export class World {
     const manager = { name: 'manager', isDead: false, frozenUntil: 0 }
     this.manager = this.#engine(manager, store, async (_request, effect) => effect())
     for (let workers = between(1, 2); workers > 0; workers--) this.#startWorker()
-  }
-
-  get fingerprint(): string {
-    return createHash('sha256').update(this.history.join('\n')).digest('hex')
   }
 
   note(what: string) {

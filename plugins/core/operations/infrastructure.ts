@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { type Operation, type OperationContext, PluginError, type Resource } from '../../sdk/index.ts'
 import { isOfKind, type Made, made } from '../resources.ts'
-import { ensure, labelOf, lockedImage, networkOf, operationsOf, ownResources, targetResources } from './node.ts'
+import { labelOf, lockedImage, networkOf, operationsOf, ownResources, targetResources } from './node.ts'
 import { Bytes } from './units.ts'
 
 const Port = z.int().min(1).max(65535)
@@ -92,34 +92,38 @@ const Balancing = z.object({
   sticky: z.boolean(),
 })
 
-/** `leaving` is the instance of a machine that is about to go. */
-const balancer = (leaving?: string): Parameters<typeof ensure<'load_balancer', z.infer<typeof Balancing>>>[0] => ({
-  kind: 'load_balancer',
-  properties: Balancing,
-  async spec({ listeners, source_ranges: sourceRanges, sticky }, context) {
-    const machines = (await targetResources(context)).filter(isOfKind('machine'))
-    return {
-      listeners: listeners.map(({ protocol, port, target_port }) => ({
-        protocol,
-        port,
-        targetPort: target_port ?? port,
-      })),
-      members: machines.flatMap(({ owner, phase, state }) =>
-        state && phase === 'ready' && owner !== leaving ? [{ machine: state.id, address: state.privateAddress }] : [],
-      ),
-      sourceRanges,
-      sticky,
-    }
-  },
-  attributes: ({ id, address }) => ({ id, address }),
-})
-
 const dropMember: Operation = {
   async run(_inputs, context) {
-    const isStanding = (await ownResources(context)).some(({ phase }) => phase === 'ready' || phase === 'pending')
-    if (isStanding) await ensure(balancer(context.relationship?.target.id), context)
+    const balancer = (await ownResources(context)).find(isOfKind('load_balancer'))
+    if (!balancer || balancer.adopted || (balancer.phase !== 'ready' && balancer.phase !== 'pending')) return null
+    const leaving = (await linkedMachine(context))?.state?.id
+    const { kind, name, parent, spec } = balancer
+    const members = spec.members.filter((member) => member.machine !== leaving)
+    await context.ledger.ensure({ kind, name, parent, spec: { ...spec, members } })
     return null
   },
 }
 
-export const loadBalancer = { ...operationsOf(balancer()), drop_member: dropMember }
+export const loadBalancer = {
+  ...operationsOf({
+    kind: 'load_balancer',
+    properties: Balancing,
+    async spec({ listeners, source_ranges: sourceRanges, sticky }, context) {
+      const machines = (await targetResources(context)).filter(isOfKind('machine'))
+      return {
+        listeners: listeners.map(({ protocol, port, target_port }) => ({
+          protocol,
+          port,
+          targetPort: target_port ?? port,
+        })),
+        members: machines.flatMap(({ phase, state }) =>
+          state && phase === 'ready' ? [{ machine: state.id, address: state.privateAddress }] : [],
+        ),
+        sourceRanges,
+        sticky,
+      }
+    },
+    attributes: ({ id, address }) => ({ id, address }),
+  }),
+  drop_member: dropMember,
+}

@@ -81,7 +81,7 @@ export async function lockedImage(name: string, network: Made<'network'>, contex
   )
 }
 
-export async function ensure<Kind extends ResourceKind, Properties>(
+async function ensure<Kind extends ResourceKind, Properties>(
   type: NodeType<Kind, Properties>,
   context: OperationContext,
 ): Promise<Resource<Kind>> {

@@ -12,6 +12,8 @@ export class Control {
   readonly halt: AbortSignal
   /** Interrupt what runs. */
   readonly abort: AbortSignal
+  /** A person has cancelled it. */
+  readonly cancelled: AbortSignal
   /** Resolves when the execution is to end without waiting for what runs. */
   readonly forced: Promise<void>
   readonly #cancel = new AbortController()
@@ -20,16 +22,13 @@ export class Control {
   #force = (): void => {}
 
   constructor(leaving: Leaving, leaseLost: AbortSignal) {
+    this.cancelled = this.#cancel.signal
     this.halt = AbortSignal.any([leaving.halt, leaseLost, this.#cancel.signal])
     this.abort = AbortSignal.any([leaving.abort, leaseLost, this.#kill.signal])
     setMaxListeners(0, this.halt, this.abort)
     this.forced = new Promise((resolve) => {
       this.#force = resolve
     })
-  }
-
-  get isCancelled(): boolean {
-    return this.#cancel.signal.aborted
   }
 
   obey(status: ExecutionStatus): void {

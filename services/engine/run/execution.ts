@@ -73,7 +73,10 @@ async function conduct(engine: Engine, job: Job): Promise<void> {
   })
   await journal.commit((tx) => executions.markStarted(tx, id, execution.startedAt ?? clock.now()))
 
-  const { halt, abort } = control
+  const { halt, abort, cancelled } = control
+  const acknowledge = (): void =>
+    journal.event({ type: 'log', level: 'warning', message: 'Cancelling: no further task will start' })
+  cancelled.addEventListener('abort', acknowledge)
   const run = new WorkflowRun({ engine, execution, journal, write: lease.write, stored, halt, abort }, deployment)
   const outcome = async (): Promise<Ending | undefined> => {
     try {
@@ -82,7 +85,7 @@ async function conduct(engine: Engine, job: Job): Promise<void> {
       await workflow.run(run, execution.parameters)
       return { status: 'terminated' }
     } catch (error) {
-      if (control.isCancelled) return { status: 'cancelled' }
+      if (cancelled.aborted) return { status: 'cancelled' }
       if (error instanceof Halted || halt.aborted) return undefined
       if (!(error instanceof WorkflowFailure || error instanceof Refusal || job.isLastChance))
         throw new Unforeseen(messageOf(error), { cause: error })
@@ -90,6 +93,7 @@ async function conduct(engine: Engine, job: Job): Promise<void> {
     }
   }
   const ending = await Promise.race([outcome(), control.forced.then((): Ending => ({ status: 'cancelled' }))])
+  cancelled.removeEventListener('abort', acknowledge)
   if (!ending) return journal.flush()
 
   journal.event(endingEvent(name, ending))

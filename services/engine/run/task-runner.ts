@@ -1,18 +1,12 @@
-import {
-  type Json,
-  type Operation as Implementation,
-  PluginError,
-  type JsonObject,
-} from '../../../plugins/sdk/index.ts'
-import type { Operation } from '../../dsl/index.ts'
+import { type Json, type JsonObject, PluginError } from '../../../plugins/sdk/index.ts'
 import type { InstanceState, TaskRecord, Transact } from '../../store/index.ts'
 import type { Deployment, LiveInstance } from '../deployment.ts'
 import type { Engine } from '../engine.ts'
-import { withdrawProvider } from '../ledger/withdraw.ts'
 import { backoffMs, failureOf, retryAfterOf } from '../retry.ts'
 import type { Slots } from '../slots.ts'
-import { operationOf, type Task } from '../workflows/graph.ts'
+import type { Task } from '../workflows/graph.ts'
 import { Attempt } from './attempt.ts'
+import { type Work, workOf } from './dispatch.ts'
 import type { Journal, NewEvent } from './journal.ts'
 import { recordVerdict } from './verdicts.ts'
 
@@ -42,7 +36,7 @@ export class TaskRunner {
   readonly #task: Task
   readonly #position: number
   readonly #instance: LiveInstance
-  readonly #operation: Operation | undefined
+  readonly #work: Work | undefined
   #attempts = 0
 
   constructor(stage: Stage, task: Task, position: number) {
@@ -50,19 +44,20 @@ export class TaskRunner {
     this.#task = task
     this.#position = position
     this.#instance = stage.deployment.instance(task.instance)
-    this.#operation = operationOf(stage.deployment, this.#instance, task)
+    this.#work = workOf(stage.engine, stage.deployment, task)
   }
 
   /** The task's last record, or undefined if it was halted. `earlier` is how a previous run left it. */
   async run(earlier: TaskRecord | undefined): Promise<TaskRecord | undefined> {
     const { engine, slots, halt } = this.#stage
-    if (!this.#operation && !this.#task.withdraw) return this.#pass('succeeded', null)
-    if (earlier?.status === 'running' && !(await this.#mayRepeat())) return this.#standStill(earlier)
+    const work = this.#work
+    if (!work) return this.#pass('succeeded', null)
+    if (earlier?.status === 'running' && !(await work.mayRepeat())) return this.#standStill(earlier)
 
     // An attempt that a crash cut short does not count.
     this.#attempts = (earlier?.attempts ?? 0) - (earlier?.status === 'running' ? 1 : 0)
     for (;;) {
-      const ending = await slots.run(() => this.#attempt())
+      const ending = await slots.run(() => this.#attempt(work))
       if (ending.kind === 'halted') return undefined
       if (ending.kind === 'succeeded') {
         this.#event({ type: 'task_succeeded', message: `Task succeeded '${this.#name}'` })
@@ -81,27 +76,22 @@ export class TaskRunner {
   }
 
   get #name(): string {
-    const operation = this.#operation
-    if (!operation) return 'remove what Kubernetes asked for'
-    return typeof operation.inputs.script_path === 'string'
-      ? operation.inputs.script_path
-      : `${operation.plugin}.${operation.task}`
+    return this.#work?.name ?? ''
   }
 
-  get #inputs(): JsonObject {
-    return { ...this.#operation?.inputs, ...this.#task.inputs }
-  }
-
-  async #attempt(): Promise<Ending> {
-    const { engine, deployment, journal, write, halt, abort, dryRun } = this.#stage
+  async #attempt(work: Work): Promise<Ending> {
+    const { journal, halt, dryRun } = this.#stage
     if (halt.aborted) return { kind: 'halted' }
     this.#attempts++
     this.#record('running', null)
     this.#enter(this.#task.during)
     this.#event({ type: 'task_started', message: `Task started '${this.#name}'${dryRun ? ' (dry run)' : ''}` })
     await journal.flush()
-    if (dryRun) return { kind: 'succeeded', result: null }
+    return dryRun ? { kind: 'succeeded', result: null } : this.#perform(work)
+  }
 
+  async #perform(work: Work): Promise<Ending> {
+    const { engine, deployment, journal, write, abort } = this.#stage
     const deadline = this.#deadline()
     const attempt = new Attempt({
       engine,
@@ -112,7 +102,7 @@ export class TaskRunner {
       log: (level, message) => this.#event({ type: 'log', level, message }),
     })
     try {
-      const result = (await this.#invoke(attempt)) ?? null
+      const result = (await work.perform(attempt)) ?? null
       if (this.#task.untilTrue && !result) return this.#retry('it is not ready yet', undefined)
       return { kind: 'succeeded', result: this.#task.verdict ? attempt.secrecy.hide(result) : null }
     } catch (error) {
@@ -124,46 +114,8 @@ export class TaskRunner {
     }
   }
 
-  async #invoke(attempt: Attempt): Promise<Json | undefined> {
-    const { withdraw } = this.#task
-    if (withdraw) {
-      await withdrawProvider(this.#stage.engine, attempt.ledgerUser(this.#instance), withdraw.deleteVolumes)
-      return null
-    }
-    const { plugin, implementation } = await this.#implementation()
-    if (!implementation)
-      throw new PluginError('invalid', `Slipway has no plugin '${plugin}' with the operation ${this.#operation?.task}.`)
-    this.#refuseRemote()
-    return implementation.run(await attempt.evaluate(this.#inputs), attempt.context(plugin))
-  }
-
-  /** A script that is meant for a machine must never run on the manager in its place. */
-  #refuseRemote(): void {
-    const { deployment } = this.#stage
-    const { link } = this.#task
-    const { hostId } = (link?.side === 'target' ? deployment.instance(link.targetId) : this.#instance).placement
-    const executor = this.#operation?.executor
-    if (executor === 'central_deployment_agent' || (executor === 'auto' && hostId === undefined)) return
-    throw new PluginError(
-      'invalid',
-      `It is to run on ${hostId ?? 'a host'}, and operations run only on the manager. If it can run there, set \`executor: central_deployment_agent\`.`,
-    )
-  }
-
-  async #implementation(): Promise<{ plugin: string; implementation: Implementation | undefined }> {
-    const { plugin: declared = '', task = '' } = this.#operation ?? {}
-    // A namespaced import puts its prefix before the plugin's name.
-    const plugin = declared.replace(/^.*--/, '')
-    const { operations = {} } = (await this.#stage.engine.plugins.load(plugin)) ?? {}
-    return { plugin, implementation: Object.hasOwn(operations, task) ? operations[task] : undefined }
-  }
-
-  async #mayRepeat(): Promise<boolean> {
-    return (await this.#implementation()).implementation?.mayRepeat?.(this.#inputs) ?? true
-  }
-
   #deadline(): { signal: AbortSignal; clear(): void } | undefined {
-    const { timeout, timeoutRecoverable } = this.#operation ?? {}
+    const { timeout, timeoutRecoverable } = this.#work?.operation ?? {}
     if (!timeout) return undefined
     const expiry = new AbortController()
     const cleared = new AbortController()
@@ -180,7 +132,7 @@ export class TaskRunner {
     const { ignoreFailure, retries } = this.#task
     const allowed = ignoreFailure
       ? 0
-      : (this.#operation?.maxRetries ?? retries ?? this.#stage.engine.settings.taskRetries)
+      : (this.#work?.operation?.maxRetries ?? retries ?? this.#stage.engine.settings.taskRetries)
     const hasTriesLeft = allowed < 0 || this.#attempts <= allowed
     return failure.kind === 'transient' && hasTriesLeft
       ? this.#retry(message, retryAfterOf(error))
@@ -188,7 +140,7 @@ export class TaskRunner {
   }
 
   #retry(message: string, askedMs: number | undefined): Ending {
-    const interval = this.#operation?.retryInterval
+    const interval = this.#work?.operation?.retryInterval
     const delayMs =
       askedMs ?? (interval === undefined ? backoffMs(this.#attempts, this.#stage.engine.random) : interval * 1000)
     return { kind: 'retry', message, delayMs }
@@ -220,7 +172,7 @@ export class TaskRunner {
     this.#keepVerdict(status === 'succeeded', outcome)
     if (settlesUpdate) this.#change(({ outdated: _outdated, ...rest }) => rest)
     // A task that only holds the order leaves no trace, and costs no write.
-    const isTraceless = !this.#operation && !this.#task.withdraw && !after && !settlesUpdate
+    const isTraceless = !this.#work && !after && !settlesUpdate
     return isTraceless ? this.#recordOf(status, outcome) : this.#record(status, outcome)
   }
 

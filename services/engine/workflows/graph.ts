@@ -45,13 +45,16 @@ export function operationOf(deployment: Deployment, instance: LiveInstance, step
 /** `targets-first` is the order of install, and `sources-first` that of uninstall. */
 export type Order = 'targets-first' | 'sources-first' | 'none'
 
+/** The positions of one instance's first and last task. */
+type Sequence = { first: number; last: number }
+
 /**
  * Gives each instance its steps in sequence, and orders whole sequences along the relationships. An instance with no
  * steps still passes the order on.
  */
 export function graphOf(deployment: Deployment, order: Order, stepsOf: (instance: LiveInstance) => Step[]): Task[] {
   const tasks: Task[] = []
-  const sequences = new Map<string, { first: number; last: number }>()
+  const sequences = new Map<string, Sequence>()
   for (const instance of deployment.instances) {
     const steps = stepsOf(instance)
     if (steps.length === 0 && order === 'none') continue
@@ -61,8 +64,11 @@ export function graphOf(deployment: Deployment, order: Order, stepsOf: (instance
     }
     sequences.set(instance.id, { first, last: tasks.length - 1 })
   }
-  if (order === 'none') return tasks
+  if (order !== 'none') orderSequences(deployment, order, tasks, sequences)
+  return tasks
+}
 
+function orderSequences(deployment: Deployment, order: Order, tasks: Task[], sequences: Map<string, Sequence>): void {
   for (const instance of deployment.instances) {
     const source = sequences.get(instance.id)
     for (const link of instance.placement.relationships) {
@@ -72,7 +78,6 @@ export function graphOf(deployment: Deployment, order: Order, stepsOf: (instance
       else tasks[source.first]?.needs.push(awaited(tasks, target, awaitedOperation(deployment, instance, link)))
     }
   }
-  return tasks
 }
 
 /** A `depends_on_lifecycle_operation` waits for one operation of its target, not for all. */
@@ -85,11 +90,7 @@ function awaitedOperation(
   return typeof operation === 'string' ? `${LIFECYCLE}.${operation}` : undefined
 }
 
-function awaited(
-  tasks: Task[],
-  { first, last }: { first: number; last: number },
-  operation: string | undefined,
-): number {
+function awaited(tasks: Task[], { first, last }: Sequence, operation: string | undefined): number {
   if (operation === undefined) return last
   const offset = tasks.slice(first, last).findIndex((task) => task.operation === operation)
   return offset < 0 ? last : first + offset
