@@ -69,14 +69,14 @@ export class Attempt {
     const instance = task.link?.side === 'target' && relationship ? relationship.target : source
     const user = this.ledgerUser(deployment.instance(instance.id))
     return {
-      ...deploymentContext(engine, { deployment: deployment.record.uid, write, secrecy: this.secrecy, signal }),
       host: engine.plugins.host(plugin, user.progress),
       deploymentId: deployment.record.id,
       instance,
-      ...(relationship && { relationship }),
+      relationship,
       ledger: operationLedger(engine, user),
       log: (level, message) => this.#log(level, message),
       packageFile: (path) => this.#packageFile(path),
+      ...deploymentContext(engine, { deployment: deployment.record.uid, write, secrecy: this.secrecy, signal }),
     }
   }
 

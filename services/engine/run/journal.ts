@@ -14,7 +14,11 @@ import type { Lease } from '../leases.ts'
 import { messageOf, Refusal } from '../refusal.ts'
 import { backoffMs } from '../retry.ts'
 
-export type NewEvent = Pick<EventRecord, 'type' | 'message'> & Partial<Omit<EventRecord, 'sequence' | 'at'>>
+export type NewEvent = { type: string; level?: string; message: string }
+
+type Origin = Pick<EventRecord, 'nodeId' | 'instanceId' | 'targetId' | 'operation'>
+
+const OF_THE_WORKFLOW: Origin = { nodeId: null, instanceId: null, targetId: null, operation: null }
 
 type Batch = { tasks: Map<number, TaskRecord>; instances: Set<LiveInstance>; events: EventRecord[] }
 
@@ -60,9 +64,12 @@ export class Journal {
     void this.#plan()
   }
 
-  event(event: NewEvent): void {
-    const blank = { level: 'info', nodeId: null, instanceId: null, targetId: null, operation: null }
-    this.#batch.events.push({ ...blank, ...event, sequence: this.#sequence++, at: this.#engine.clock.now() })
+  event(
+    { type, level = 'info', message }: NewEvent,
+    { nodeId, instanceId, targetId, operation } = OF_THE_WORKFLOW,
+  ): void {
+    const [sequence, at] = [this.#sequence++, this.#engine.clock.now()]
+    this.#batch.events.push({ sequence, at, type, level, message, nodeId, instanceId, targetId, operation })
     void this.#plan()
   }
 

@@ -207,6 +207,6 @@ export class TaskRunner {
   #event(event: NewEvent): void {
     const { operation = null, link } = this.#task
     const { id: instanceId, nodeId } = this.#instance
-    this.#stage.journal.event({ ...event, nodeId, instanceId, targetId: link?.targetId ?? null, operation })
+    this.#stage.journal.event(event, { nodeId, instanceId, targetId: link?.targetId ?? null, operation })
   }
 }

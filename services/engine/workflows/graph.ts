@@ -60,7 +60,7 @@ export function graphOf(deployment: Deployment, order: Order, stepsOf: (instance
     if (steps.length === 0 && order === 'none') continue
     const first = tasks.length
     for (const step of steps.length > 0 ? steps : [{}]) {
-      tasks.push({ ...step, instance: instance.id, needs: tasks.length > first ? [tasks.length - 1] : [] })
+      tasks.push({ instance: instance.id, needs: tasks.length > first ? [tasks.length - 1] : [], ...step })
     }
     sequences.set(instance.id, { first, last: tasks.length - 1 })
   }

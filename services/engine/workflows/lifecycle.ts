@@ -5,6 +5,18 @@ import { LIFECYCLE, operationOf, type Step } from './graph.ts'
 
 const RELATIONSHIP = 'cloudify.interfaces.relationship_lifecycle'
 
+const FULL_NAMES = new Map<string, string>()
+
+/**
+ * From a bare name of the lifecycle interface, or `interface.operation` of Cloudify's own. Remembered, since each new
+ * string would be hashed again for every instance.
+ */
+function fullName(name: string): string {
+  const full = FULL_NAMES.get(name) ?? (name.includes('.') ? `cloudify.interfaces.${name}` : `${LIFECYCLE}.${name}`)
+  FULL_NAMES.set(name, full)
+  return full
+}
+
 /** Writes one instance's steps. An operation that its blueprint does not map is left out, with its states. */
 export class Steps {
   readonly #deployment: Deployment
@@ -15,11 +27,8 @@ export class Steps {
     this.#instance = instance
   }
 
-  /** `name` is a full name, or a bare one of the lifecycle interface, or `interface.operation` of Cloudify's own. */
   operation(name: string, options: Step = {}): Step[] {
-    const dots = name.split('.').length - 1
-    const operation = [`${LIFECYCLE}.${name}`, `cloudify.interfaces.${name}`][dots] ?? name
-    return this.mapped({ operation, ...options })
+    return this.mapped({ operation: fullName(name), ...options })
   }
 
   operations(names: string[], options: Step = {}): Step[] {
