@@ -26,7 +26,11 @@ const USE_LASTING_KEY = `
 ln -sf ${LASTING_KEY} ${HOST_KEY}
 ln -sf ${LASTING_KEY}.pub ${HOST_KEY}.pub
 sync /etc/ssh
-[ ! -s /run/sshd.pid ] || kill -HUP "$(cat /run/sshd.pid)"`
+# With no pid file, sshd is started for each connection. Otherwise it writes the file anew once it listens again.
+pid=$(cat /run/sshd.pid 2>/dev/null) || exit 0
+rm /run/sshd.pid
+kill -HUP "$pid"
+timeout 10 sh -c 'until [ -s /run/sshd.pid ]; do sleep 0.01; done'`
 
 const loginKey = (kept: KeptValues): Promise<KeyPair> =>
   changeKept<KeyPair>(kept, LOGIN_KEY, (pair) => pair ?? newKeyPair())
