@@ -67,7 +67,7 @@ export type ResourceKinds = {
   volume: { spec: VolumeSpec; state: Volume }
   /** Its parent is a volume; `machine` is a machine's key. */
   attachment: { spec: { machine: string }; state: Attachment }
-  /** Its parent is a network. */
+  /** Its parent is a network; each member's `machine` is a machine's key. */
   load_balancer: { spec: Omit<LoadBalancerSpec, 'network'>; state: LoadBalancer }
 }
 

@@ -45,7 +45,9 @@ async function provide(world: World, deployment: Deployed, steps: number) {
     await time.sleep(dice.between(0, 1500))
     const ledger = await deployment.ledger()
     const keyOf = (kind: string) => ledger.find((row) => row.kind === kind)?.key ?? ''
-    const members = [{ machine: 'any', address: `10.0.1.${step}` }]
+    const members = [
+      { machine: ledger.find(({ name }) => name.startsWith('control-plane'))?.key ?? '', address: `10.0.1.${step}` },
+    ]
     const requests: ResourceRequest[] = [
       { kind: 'machine', name: `node-${step}`, parent: keyOf('pool'), spec: { type: 'small', zone: 'a' } },
       { kind: 'volume', name: `claim-${step}`, parent: keyOf('network'), spec: { zone: 'a', sizeBytes: 2 ** 30 } },
@@ -64,9 +66,11 @@ async function provide(world: World, deployment: Deployed, steps: number) {
   }
 }
 
+const addressesIn = ({ members = [] }: any): string => members.map(({ address }) => address).join()
+
 function cloudsView({ cloud }: World): string[] {
   const lines = [...cloud.things.values()].flatMap(({ id, key, spec, attachedTo }) => [
-    `${id} is ${key} ${JSON.stringify(spec.members ?? '')}`,
+    `${id} is ${key} ${addressesIn(spec)}`,
     ...(attachedTo ? [`${id} is attached to ${attachedTo}`] : []),
   ])
   return lines.sort()
@@ -77,7 +81,7 @@ function ledgersView(ledger: ResourceRecord[]): string[] {
   const lines = ledger.flatMap(({ kind, key, phase, parent, spec }) => {
     if (phase !== 'ready') return [`${kind} ${key} is ${phase}`]
     if (kind === 'attachment') return [`${idOf(parent)} is attached to ${idOf(spec.machine)}`]
-    return CLOUD_KINDS.includes(kind) ? [`${idOf(key)} is ${key} ${JSON.stringify(spec.members ?? '')}`] : []
+    return CLOUD_KINDS.includes(kind) ? [`${idOf(key)} is ${key} ${addressesIn(spec)}`] : []
   })
   return lines.sort()
 }

@@ -1,4 +1,4 @@
-import type { Iaas, Identified, ResourceDriver, ResourceKey } from '../../sdk/index.ts'
+import type { Iaas, Identified, LoadBalancerSpec, ResourceDriver, ResourceKey } from '../../sdk/index.ts'
 import { made } from '../resources.ts'
 import { cloudIdOf, networkOf, parentOf, related } from './related.ts'
 
@@ -35,7 +35,15 @@ export const loadBalancer: ResourceDriver<'load_balancer'> = {
   ...byKey((iaas) => iaas.loadBalancers),
   async ensure(resource, context) {
     const { state } = await networkOf(context, resource)
-    return context.iaas.loadBalancers.ensure(context.key, { ...resource.spec, network: state.id }, context.signal)
+    const members: LoadBalancerSpec['members'] = []
+    for (const { machine: key, address } of resource.spec.members) {
+      const member = await context.resource(key)
+      const machine = cloudIdOf(member)
+      // A cloud may refuse the whole list for one member that is gone.
+      if (machine && member.phase !== 'deleted' && member.phase !== 'lost') members.push({ machine, address })
+    }
+    const spec = { ...resource.spec, members, network: state.id }
+    return context.iaas.loadBalancers.ensure(context.key, spec, context.signal)
   },
 }
 

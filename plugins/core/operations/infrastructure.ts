@@ -96,7 +96,7 @@ const dropMember: Operation = {
   async run(_inputs, context) {
     const balancer = (await ownResources(context)).find(isOfKind('load_balancer'))
     if (!balancer || balancer.adopted || (balancer.phase !== 'ready' && balancer.phase !== 'pending')) return null
-    const leaving = (await linkedMachine(context))?.state?.id
+    const leaving = (await linkedMachine(context))?.key
     const { kind, name, parent, spec } = balancer
     const members = spec.members.filter((member) => member.machine !== leaving)
     await context.ledger.ensure({ kind, name, parent, spec: { ...spec, members } })
@@ -116,8 +116,8 @@ export const loadBalancer = {
           port,
           targetPort: target_port ?? port,
         })),
-        members: machines.flatMap(({ phase, state }) =>
-          state && phase === 'ready' ? [{ machine: state.id, address: state.privateAddress }] : [],
+        members: machines.flatMap(({ key, phase, state }) =>
+          state && phase === 'ready' ? [{ machine: key, address: state.privateAddress }] : [],
         ),
         sourceRanges,
         sticky,
