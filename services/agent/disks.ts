@@ -11,11 +11,13 @@ export type Filesystem = (typeof FILESYSTEMS)[number]
 /** What a disk holds, when it is not blank. */
 export type Contents = { filesystem: Filesystem } | { other: string }
 
+/** How much of a disk with no known signature is read before it is called blank. */
+export type Scrutiny = 'samples' | 'every byte'
+
 const MIB = 2 ** 20
 const APPEAR_WITHIN_MS = 3000
 const BLKID = { found: 0, nothing: 2, several: 8 }
 
-/** No option here forces anything, so the programs' own checks stand behind ours. */
 const FORMAT_OPTIONS: Record<Filesystem, string[]> = { ext4: ['-q', '-m', '0'], xfs: ['-q'] }
 
 export function isFilesystem(name: string | undefined): name is Filesystem {
@@ -40,11 +42,12 @@ export async function sizeOf(device: string): Promise<number> {
 }
 
 /** Undefined only for a disk that was read, and found blank. */
-export async function contentsOf(device: string): Promise<Contents | undefined> {
+export async function contentsOf(device: string, scrutiny: Scrutiny): Promise<Contents | undefined> {
   const { status, output } = await run('blkid', ['--probe', '--output', 'export', device], Object.values(BLKID))
   if (status === BLKID.several) return { other: 'the signatures of several filesystems' }
   // blkid also finds nothing on a disk that it cannot read, and in data of a kind that it does not know.
-  if (status === BLKID.nothing) return (await isBlank(device)) ? undefined : { other: 'data of an unknown kind' }
+  if (status === BLKID.nothing)
+    return (await isBlank(device, scrutiny)) ? undefined : { other: 'data of an unknown kind' }
   const type = /^TYPE=(.+)$/m.exec(output)?.[1]
   return isFilesystem(type) ? { filesystem: type } : { other: type ?? 'a partition table' }
 }
@@ -54,17 +57,20 @@ export async function format(device: string, filesystem: Filesystem): Promise<vo
 }
 
 /**
- * Reading a whole disk could take hours. This reads a mebibyte at each end and at every power of two, which takes in
- * the spare superblocks of a filesystem whose beginning has been wiped.
+ * Reading a whole disk can take hours. The samples take in the spare superblocks of a filesystem whose beginning has
+ * been wiped: ext4 has one at a power of two, and xfs at each quarter of the disk.
  */
-async function isBlank(device: string): Promise<boolean> {
+function* offsetsToRead(size: number, scrutiny: Scrutiny): Iterable<number> {
+  for (let offset = 0; offset < size; offset += scrutiny === 'samples' ? offset || MIB : MIB) yield offset
+  for (const share of [0.25, 0.5, 0.75, 1]) yield Math.max(0, Math.floor(size * share - MIB / 2))
+}
+
+async function isBlank(device: string, scrutiny: Scrutiny): Promise<boolean> {
   const size = await sizeOf(device)
-  const offsets = [0, Math.max(0, size - MIB)]
-  for (let offset = MIB; offset < size; offset *= 2) offsets.push(offset)
   const [zeros, buffer] = [Buffer.alloc(MIB), Buffer.alloc(MIB)]
   const disk = await open(device, 'r')
   try {
-    for (const position of offsets) {
+    for (const position of offsetsToRead(size, scrutiny)) {
       const { bytesRead } = await disk.read({ buffer, position })
       if (bytesRead === 0 || bytesRead < Math.min(MIB, size - position)) throw new Error(`${device} cannot be read.`)
       if (buffer.compare(zeros, 0, bytesRead, 0, bytesRead) !== 0) return false

@@ -1,5 +1,5 @@
 import { isAbsolute } from 'node:path'
-import { FILESYSTEMS, type Filesystem, isFilesystem } from './disks.ts'
+import { FILESYSTEMS, type Filesystem, isFilesystem, type Scrutiny } from './disks.ts'
 import { CsiError } from './errors.ts'
 
 type Capability = {
@@ -12,6 +12,7 @@ type Capability = {
 export type VolumeRequest = {
   volume_id?: string
   publish_context?: Record<string, string>
+  volume_context?: Record<string, string>
   staging_target_path?: string
   target_path?: string
   volume_path?: string
@@ -36,6 +37,11 @@ export function pathIn(request: VolumeRequest, field: 'staging_target_path' | 't
 
 export function deviceIn(request: VolumeRequest): string {
   return absolute(request.publish_context?.device, 'publish_context.device')
+}
+
+/** The provider marks a disk that began blank and has never been offered raw. Any other may hold anything, anywhere. */
+export function scrutinyIn(request: VolumeRequest): Scrutiny {
+  return request.volume_context?.madeFor === 'filesystem' ? 'samples' : 'every byte'
 }
 
 export function useIn({ volume_capability: capability, readonly = false }: VolumeRequest): Use {

@@ -1,9 +1,9 @@
 import { mkdir, rmdir, stat, statfs, unlink, writeFile } from 'node:fs/promises'
 import { dirname } from 'node:path'
-import { awaitDevice, contentsOf, type Filesystem, format, sizeOf } from './disks.ts'
+import { awaitDevice, contentsOf, type Filesystem, format, type Scrutiny, sizeOf } from './disks.ts'
 import { CsiError, ifMissing } from './errors.ts'
 import { bind, mount, mountAt, unmount } from './mounts.ts'
-import { deviceIn, pathIn, type Use, useIn, type VolumeRequest } from './requests.ts'
+import { deviceIn, pathIn, scrutinyIn, type Use, useIn, type VolumeRequest } from './requests.ts'
 
 type Usage = { unit: 'BYTES' | 'INODES'; total: number; used?: number; available?: number }
 
@@ -19,13 +19,13 @@ export async function stage(request: VolumeRequest): Promise<void> {
     if (isSame && mounted.readOnly === use.readOnly) return
     throw new CsiError('ALREADY_EXISTS', `${path} already has another disk mounted, or this one in another way.`)
   }
-  const filesystem = await ensureFilesystem(device, use)
+  const filesystem = await ensureFilesystem(device, use, scrutinyIn(request))
   await mkdir(path, { recursive: true })
   await mount(device, path, filesystem, use.readOnly ? [...use.options, 'ro'] : use.options)
 }
 
-async function ensureFilesystem(device: string, use: Use & { kind: 'mount' }): Promise<Filesystem> {
-  const contents = await contentsOf(device)
+async function ensureFilesystem(device: string, use: Use & { kind: 'mount' }, scrutiny: Scrutiny): Promise<Filesystem> {
+  const contents = await contentsOf(device, scrutiny)
   const wanted = use.filesystem ?? 'ext4'
   if (!contents) {
     if (use.readOnly)
@@ -61,7 +61,9 @@ export async function publish(request: VolumeRequest): Promise<void> {
   }
   const mounted = await mountAt(target)
   if (mounted) {
-    if (mounted.readOnly === use.readOnly && (await showsDisk(target))) return
+    // A device's bind takes its flag from /dev, and no flag stops a write to it: the container's runtime does that.
+    const isAlike = use.kind === 'block' || mounted.readOnly === use.readOnly
+    if (isAlike && (await showsDisk(target))) return
     throw new CsiError('ALREADY_EXISTS', `${target} already has another volume published, or this one in another way.`)
   }
   await mkdir(use.kind === 'block' ? dirname(target) : target, { recursive: true })
