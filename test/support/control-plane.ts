@@ -83,7 +83,7 @@ export async function startControlPlane() {
   }
   async function stop() {
     agent.destroy()
-    await Promise.all([...children.values()].map((child) => child.kill('SIGKILL') && once(child, 'exit')))
+    for (const child of children.values()) if (child.kill('SIGKILL')) await once(child, 'exit')
     rmSync(folder, { recursive: true })
   }
 

@@ -60,7 +60,11 @@ function isStarting(node: Node): boolean {
 
 function isComing(machine: Machine, { cluster, clock }: Sources): boolean {
   const node = cluster.nodes.get(machine.name)
-  return !node || (isStarting(node) && clock.now() - Date.parse(machine.createdAt) < JOIN_TIMEOUT_MS)
+  if (!node) return true
+  // Age alone tells nothing: the machine may have waited for a provider that was away.
+  const isAiling =
+    node.ready === 'False' && isInitialised(node) && clock.now() - Date.parse(machine.createdAt) > JOIN_TIMEOUT_MS
+  return isStarting(node) && !isAiling
 }
 
 function templatesOf(pools: Pool[], { cluster, ledger }: Sources): Map<string, Template> {
