@@ -66,6 +66,9 @@ export function checkBinary(binary: Binary): void {
   if (!/^\d+\.\d+\.\d+(-[a-z0-9.]+)?$/.test(binary.version)) {
     throw new PluginError('invalid', `"${binary.version}" is not a version of ${binary.name}. Write it like 1.2.3.`)
   }
+  if (!['amd64', 'arm64'].includes(binary.architecture)) {
+    throw new PluginError('invalid', `There are no binaries for "${binary.architecture}". Use amd64 or arm64.`)
+  }
 }
 
 export function describe({ name, version, architecture }: Binary): string {

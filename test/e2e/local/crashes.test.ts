@@ -21,7 +21,7 @@ async function crashDuring(step: Step, afterMs: number, victim: 'caller' | 'grou
   const exit = once(caller, 'exit')
   await once(caller.stdout, 'data')
   await sleep(afterMs)
-  if (caller.exitCode === null) process.kill(victim === 'group' ? -caller.pid : caller.pid, 'SIGKILL')
+  if (caller.exitCode === null) process.kill(victim === 'group' ? -Number(caller.pid) : caller.pid, 'SIGKILL')
   await exit
 }
 

@@ -2,15 +2,14 @@
 import { execFileSync } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs'
-import { homedir } from 'node:os'
-import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
-import { setTimeout as sleep } from 'node:timers/promises'
 import ssh2 from 'ssh2'
 import type { Test } from 'tap'
 import { plugin } from '../../../plugins/local/index.ts'
 import type { Identified, JsonObject, Machine, MachineSpec } from '../../../plugins/sdk/index.ts'
+import { cacheDir } from '../../support/cache.ts'
 import { newKey, newOwner, removeAll } from '../../support/conformance.ts'
+import { until } from '../../support/until.ts'
 
 export const signal = new AbortController().signal
 
@@ -22,7 +21,7 @@ export const LET_US_IN = `mkdir -p /root/.ssh && echo '${login.public}' >/root/.
 export function newHost() {
   return {
     stateDir: mkdtempSync(`/var/tmp/slipway ${'long-'.repeat(20)}a,b:'$c-`),
-    cacheDir: process.env.SLIPWAY_CACHE ?? join(homedir(), '.cache/slipway'),
+    cacheDir,
     progress: () => {},
   }
 }
@@ -96,21 +95,6 @@ export async function serveName(machine: Machine) {
 export async function get(authority: string): Promise<string> {
   const response = await fetch(`http://${authority}/`, { headers: { connection: 'close' } })
   return (await response.text()).trim()
-}
-
-/** Asks until the answer is truthy, and returns it. */
-export async function until<T>(ask: () => T | Promise<T>): Promise<T> {
-  const deadline = Date.now() + 60_000
-  for (;;) {
-    try {
-      const answer = await ask()
-      if (answer) return answer
-      throw new Error(`never true: ${ask}`)
-    } catch (error) {
-      if (Date.now() > deadline) throw error
-      await sleep(20)
-    }
-  }
 }
 
 function readProcess(pid: number, file: string): string {

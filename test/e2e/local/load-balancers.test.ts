@@ -3,7 +3,8 @@ import { connect } from 'node:net'
 import { text } from 'node:stream/consumers'
 import t from 'tap'
 import { listed, newKey } from '../../support/conformance.ts'
-import { get, openLab, pullThePlug, serveName, signal, ssh, tracesOf, until } from './lab.ts'
+import { until } from '../../support/until.ts'
+import { get, openLab, pullThePlug, serveName, signal, ssh, tracesOf } from './lab.ts'
 
 const lab = await openLab(t)
 const { loadBalancers } = lab.iaas

@@ -112,5 +112,8 @@ await t.test('what cannot be done is refused', async (t) => {
 await t.test('the limit holds when many are asked for at once', async (t) => {
   const results = await Promise.allSettled(['a', 'b', 'c', 'd'].map((name) => lab.newMachine(name)))
   const outcomes = results.map((result) => (result.status === 'fulfilled' ? result.value.status : result.reason.kind))
-  t.strictSame(outcomes.sort(), ['capacity', 'capacity', 'running', 'running'])
+  t.strictSame(
+    outcomes.sort((a, b) => a.localeCompare(b)),
+    ['capacity', 'capacity', 'running', 'running'],
+  )
 })

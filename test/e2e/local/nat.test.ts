@@ -1,16 +1,11 @@
 // Plays a host with a way out: the test moves into namespaces of its own, and "the outside" is a second one.
-import { execFileSync, spawn } from 'node:child_process'
+import { spawn } from 'node:child_process'
 import { createSocket } from 'node:dgram'
 import { once } from 'node:events'
-import { fileURLToPath } from 'node:url'
+import { isolate } from '../../support/isolate.ts'
 import { openLab, shell, signal, ssh, tracesOf } from './lab.ts'
 
-if (process.argv[2] !== 'isolated') {
-  execFileSync('unshare', ['--net', '--mount', process.execPath, fileURLToPath(import.meta.url), 'isolated'], {
-    stdio: 'inherit',
-  })
-  process.exit()
-}
+isolate('--net', '--mount')
 const { default: t } = await import('tap')
 
 const ECHO_ADDRESS = `require('http').createServer((request, response) => response.end(request.socket.remoteAddress))

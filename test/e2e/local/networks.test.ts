@@ -6,7 +6,8 @@ import t from 'tap'
 import { plugin } from '../../../plugins/local/index.ts'
 import type { Machine } from '../../../plugins/sdk/index.ts'
 import { newKey, removeAll } from '../../support/conformance.ts'
-import { get, newHost, openLab, pullThePlug, serveName, shell, signal, ssh, tracesOf, until } from './lab.ts'
+import { until } from '../../support/until.ts'
+import { get, newHost, openLab, pullThePlug, serveName, shell, signal, ssh, tracesOf } from './lab.ts'
 
 const lab = await openLab(t)
 const { networks, machines, volumes, loadBalancers } = lab.iaas
