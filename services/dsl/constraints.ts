@@ -1,8 +1,8 @@
-import { isDeepStrictEqual } from 'node:util'
 import type { Json } from '../../plugins/sdk/index.ts'
 import { asCall } from './functions/calls.ts'
-import { own } from './json.ts'
-import type { Constraint, Parameter } from './model.ts'
+import { isObject, own } from './json.ts'
+import type { Budget } from './limits.ts'
+import type { Parameter } from './model.ts'
 import { allMatch, compilePattern } from './patterns.ts'
 import type { Site } from './places.ts'
 import type { Problems } from './problems.ts'
@@ -13,7 +13,7 @@ export interface Operator {
   takes: string
   accepts(argument: Json): boolean
   /** Absent for those that only narrow the manager objects that a form offers. */
-  holds?(values: Json[], argument: Json): boolean
+  holds?(values: Json[], argument: Json, budget: Budget): boolean
 }
 
 const isNumber = (value: Json): boolean => numberOf(value) !== undefined
@@ -55,7 +55,8 @@ export const OPERATORS: Readonly<Record<string, Operator>> = {
   pattern: {
     takes: 'a regular expression',
     accepts: (pattern) => isString(pattern) && compilePattern(pattern) !== undefined,
-    holds: (values, pattern) => isString(pattern) && values.every(isString) && allMatch(pattern, values),
+    holds: (values, pattern, budget) =>
+      isString(pattern) && values.every(isString) && allMatch(pattern, values, budget),
   },
   filter_id: { takes: 'a string', accepts: isString },
   deployment_id: { takes: 'a string', accepts: isString },
@@ -65,10 +66,15 @@ export const OPERATORS: Readonly<Record<string, Operator>> = {
 }
 
 function allListed(values: Json[], choices: Json): boolean {
-  const listed = new Set(Array.isArray(choices) ? choices.map(plain) : [])
-  return values
-    .map(plain)
-    .every((value) => listed.has(value) || [...listed].some((choice) => isDeepStrictEqual(choice, value)))
+  const listed = new Set(Array.isArray(choices) ? choices.map(fingerprint) : [])
+  return values.every((value) => listed.has(fingerprint(value)))
+}
+
+/** The same text for equal values, whatever the order of their keys. */
+function fingerprint(value: Json): string {
+  return JSON.stringify(plain(value), (_, member: Json) =>
+    isObject(member) ? Object.fromEntries(Object.entries(member).sort(([a], [b]) => (a < b ? -1 : 1))) : member,
+  )
 }
 
 /** Checks an item type and constraints. A message never shows the value, which may be a secret. */
@@ -76,28 +82,23 @@ export function checkConstraints(
   value: Json,
   { type, itemType, constraints = [] }: Parameter,
   { owner, site }: { owner: string; site?: Site },
-  problems: Pick<Problems, 'report'>,
+  { problems, budget }: { problems: Pick<Problems, 'report'>; budget: Budget },
 ): void {
   // With an item type, the constraints are on each item.
   const itemised = type === 'list' && itemType !== undefined && Array.isArray(value)
   const values = itemised ? value : [value]
   const misfit = itemised ? values.find((item) => !asCall(item) && !fitsPrimitive(item, itemType)) : undefined
   if (misfit !== undefined) {
-    problems.report(
-      'wrong-type',
-      `each item of ${owner} must be of type ${itemType}, but one is ${describe(misfit)}`,
-      site,
-    )
-  } else if (constraints.length > 0 && values.some((item) => asCall(item))) {
-    problems.report('constraint', `${owner} has constraints, so its value cannot be a function`, site)
-  } else {
-    for (const { operator, argument, errorMessage } of constraints.filter((constraint) => breaks(values, constraint))) {
-      const message = `${owner} breaks its constraint ${operator}: ${JSON.stringify(plain(argument))}`
-      problems.report('constraint', message, site, errorMessage)
-    }
+    const message = `each item of ${owner} must be of type ${itemType}, but one is ${describe(misfit)}`
+    return problems.report('wrong-type', message, site)
   }
-}
-
-function breaks(values: Json[], { operator, argument }: Constraint): boolean {
-  return !asCall(argument) && own(OPERATORS, operator)?.holds?.(values, argument) === false
+  if (constraints.length > 0 && values.some(asCall)) {
+    return problems.report('constraint', `${owner} has constraints, so its value cannot be a function`, site)
+  }
+  for (const { operator, argument, errorMessage } of constraints) {
+    budget.spendOn(value, `the constraints of ${owner}`)
+    if (asCall(argument) || own(OPERATORS, operator)?.holds?.(values, argument, budget) !== false) continue
+    const message = `${owner} breaks its constraint ${operator}: ${JSON.stringify(plain(argument))}`
+    problems.report('constraint', message, site, errorMessage)
+  }
 }

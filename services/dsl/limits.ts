@@ -1,9 +1,13 @@
 import type { Json } from '../../plugins/sdk/index.ts'
-import { BlueprintError } from './problems.ts'
+import { BlueprintError, presentable } from './problems.ts'
 
 export const LIMITS = {
   /** Characters of YAML in one file. */
   fileSize: 16 * 2 ** 20,
+  /** Lines, list items and brackets in one file. Each costs a few hundred bytes while the file is read. */
+  fileItems: 1_000_000,
+  /** Characters in the name of a node, a type or any other definition, with its namespaces. */
+  nameLength: 256,
   /** Characters of a value with its aliases, defaults and functions expanded. */
   expandedSize: 64 * 2 ** 20,
   /** Levels of lists and mappings, of derived types, and of imports. */
@@ -15,6 +19,7 @@ export const LIMITS = {
   steps: 5_000_000,
   instances: 200_000,
   relationshipInstances: 2_000_000,
+  /** For all the matches of one blueprint or plan together. */
   patternMilliseconds: 500,
 } as const
 
@@ -24,7 +29,7 @@ const VALUE_SIZE = 16
 export const EXPANDED_SIZE = `${LIMITS.expandedSize / 2 ** 20} MB`
 
 export function overLimit(message: string): BlueprintError {
-  return new BlueprintError([{ code: 'limit', message }])
+  return new BlueprintError([{ code: 'limit', message: presentable(message) }])
 }
 
 interface Extent {
@@ -34,6 +39,8 @@ interface Extent {
 
 /** Bounds the work on one blueprint or plan. Shared values are measured once, so a bomb costs only its own text. */
 export class Budget {
+  /** What is left of the time for matching patterns. */
+  patternMilliseconds: number = LIMITS.patternMilliseconds
   readonly #extents = new Map<object, Extent>()
   #steps = 0
 
@@ -44,7 +51,7 @@ export class Budget {
     }
   }
 
-  /** Pays for a value that was computed, and so is shared with nothing. */
+  /** Pays for going through a whole value. */
   spendOn(value: Json, on: string): void {
     this.spend(this.measure(value).size / VALUE_SIZE, on)
   }

@@ -43,9 +43,19 @@ export class Places {
       starts = [0, ...Array.from(source.text.matchAll(/\r\n?|\n/g), (match) => match.index + match[0].length)]
       this.#lineStarts.set(source, starts)
     }
-    const line = starts.findLastIndex((start) => start <= offset)
+    const line = lastAtOrBefore(starts, offset)
     const start = starts[line] ?? 0
     const text = source.text.slice(start, starts[line + 1]).trimEnd()
     return { file: source.name, line: line + 1, column: offset - start + 1, text }
   }
+}
+
+function lastAtOrBefore(sorted: number[], limit: number): number {
+  let [low, high] = [0, sorted.length - 1]
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2)
+    if ((sorted[middle] ?? 0) <= limit) low = middle
+    else high = middle - 1
+  }
+  return low
 }

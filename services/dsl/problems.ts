@@ -2,6 +2,8 @@ import type { Location, Problem, ProblemCode } from './model.ts'
 import { Places, type Site } from './places.ts'
 
 const MOST_PROBLEMS = 200
+/** One fault in a type or an alias is met again at each use. */
+const MOST_REPORTS = 5000
 const WIDEST_LINE = 160
 const LONGEST_MESSAGE = 2000
 
@@ -32,7 +34,8 @@ export function hidePasswords(text: string): string {
   })
 }
 
-function presentable(text: string, longest: number): string {
+/** A text that is safe to print, and no longer than anyone would read. */
+export function presentable(text: string, longest = LONGEST_MESSAGE): string {
   const masked = hidePasswords(text.slice(0, longest + 1024))
   // Control characters would reach a terminal as commands.
   const shown = masked.slice(0, longest).replace(/[^\P{Cc}\t]/gu, '\uFFFD')
@@ -44,6 +47,8 @@ export class Problems {
   readonly places = new Places()
   readonly #errors = new Map<string, Problem>()
   readonly #warnings = new Map<string, Problem>()
+  #reports = 0
+  #warningReports = 0
 
   get warnings(): Problem[] {
     return [...this.#warnings.values()]
@@ -51,12 +56,13 @@ export class Problems {
 
   report(code: ProblemCode, message: string, at?: Site | Location, hint?: string): void {
     this.#add(this.#errors, { code, message, hint }, at)
-    if (this.#errors.size < MOST_PROBLEMS) return
-    throw new BlueprintError([...this.#sorted(), { code: 'limit', message: `stopped after ${MOST_PROBLEMS} errors` }])
+    if (this.#errors.size < MOST_PROBLEMS && ++this.#reports < MOST_REPORTS) return
+    const stop: Problem = { code: 'limit', message: 'stopped early: there may be more errors than these' }
+    throw new BlueprintError([...this.#sorted(), stop])
   }
 
   warn(code: ProblemCode, message: string, at: Site | (() => Location), hint: string): void {
-    if (this.#warnings.size >= MOST_PROBLEMS) return
+    if (++this.#warningReports > MOST_PROBLEMS) return
     this.#add(this.#warnings, { code, message, hint }, typeof at === 'function' ? at() : at)
   }
 
@@ -66,12 +72,16 @@ export class Problems {
 
   #add(to: Map<string, Problem>, { code, message, hint }: Problem, at: Site | Location | undefined): void {
     const location = at && ('file' in at ? at : this.places.locate(at))
-    // What a type or an alias gets wrong is met once for each use, and told once.
-    const identity = `${location?.file}:${location?.line}:${location?.column}:${message}`
+    const problem: Problem = { code, message: presentable(message) }
+    const identity = `${location?.file}:${location?.line}:${location?.column}:${problem.message}`
     if (to.has(identity)) return
-    const problem: Problem = { code, message: presentable(message, LONGEST_MESSAGE) }
-    if (hint) problem.hint = presentable(hint, LONGEST_MESSAGE)
-    if (location) problem.location = { ...location, text: presentable(location.text, WIDEST_LINE) }
+    if (hint) problem.hint = presentable(hint)
+    if (location)
+      problem.location = {
+        ...location,
+        file: presentable(location.file),
+        text: presentable(location.text, WIDEST_LINE),
+      }
     to.set(identity, problem)
   }
 

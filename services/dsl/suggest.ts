@@ -27,13 +27,16 @@ export function nearest(name: string, candidates: readonly string[]): string | u
 
 /** Insertions, deletions, changes and swaps from one word to the other. Gives up past `most`, to stay linear. */
 function distance(a: string, b: string, most: number): number {
-  if (Math.abs(a.length - b.length) > most) return Infinity
-  let same = 0
-  while (same < a.length && a[same] === b[same]) same++
-  const [x, y] = [a.slice(same), b.slice(same)]
-  if (x === '' || y === '') return x.length + y.length
-  if (most === 0) return Infinity
-  const swapped = x[0] === y[1] && x[1] === y[0] ? distance(x.slice(2), y.slice(2), most - 1) : Infinity
-  const changed = distance(x.slice(1), y.slice(1), most - 1)
-  return 1 + Math.min(swapped, changed, distance(x.slice(1), y, most - 1), distance(x, y.slice(1), most - 1))
+  const from = (i: number, j: number, left: number): number => {
+    if (Math.abs(a.length - i - (b.length - j)) > left) return Infinity
+    while (i < a.length && a[i] === b[j]) {
+      i++
+      j++
+    }
+    if (i === a.length || j === b.length) return a.length - i + (b.length - j)
+    if (left === 0) return Infinity
+    const swapped = a[i] === b[j + 1] && a[i + 1] === b[j] ? from(i + 2, j + 2, left - 1) : Infinity
+    return 1 + Math.min(swapped, from(i + 1, j + 1, left - 1), from(i + 1, j, left - 1), from(i, j + 1, left - 1))
+  }
+  return from(0, 0, most)
 }

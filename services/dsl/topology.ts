@@ -49,16 +49,9 @@ export function topologyOf<Count>(nodes: Node<Count>[]): Topology<Count> {
       targetOperations: commonPart(ofType.map((relationship) => relationship.targetOperations)),
     }),
   )
-  const store = ({
-    id,
-    type,
-    hostId,
-    scaling,
-    properties,
-    operations,
-    relationships,
-  }: Node<Count>): StoredNode<Count> =>
-    defined({
+  const store = (node: Node<Count>): StoredNode<Count> => {
+    const { id, type, hostId, scaling, properties, operations, relationships } = node
+    return defined({
       id,
       type,
       hostId,
@@ -70,6 +63,7 @@ export function topologyOf<Count>(nodes: Node<Count>[]): Topology<Count> {
           ? relationships.map((whole) => storedRelationship(whole, commonsOf(relationshipTypes, whole.type)))
           : undefined,
     })
+  }
   return { nodes: nodes.map(store), nodeTypes, relationshipTypes }
 }
 

@@ -80,14 +80,12 @@ export class Values {
   complete(value: Json, type: string | undefined, subject: Subject, inherited?: Json): Json {
     if (type === undefined || asCall(value)) return value
     const schema = own(this.#dataTypes, type)
-    if (schema && isMapping(value))
+    if (schema && isMapping(value)) {
       return this.properties(value, schema, subject, isMapping(inherited) ? inherited : {})
+    }
     if (schema || !fitsPrimitive(value, type)) {
-      this.#report(
-        'wrong-type',
-        `${nameSubject(subject)} must be of type ${type}, but is ${describe(value)}`,
-        subject.site,
-      )
+      const message = `${nameSubject(subject)} must be of type ${type}, but is ${describe(value)}`
+      this.#report('wrong-type', message, subject.site)
     }
     return value
   }

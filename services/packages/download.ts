@@ -19,6 +19,7 @@ export interface FetchOptions {
 
 const MOST_REDIRECTS = 10
 const SILENCE_SECONDS = 30
+const IMPORT_SECONDS = 120
 
 /** Streams a URL into a file, and leaves no file if it fails. */
 export async function download(url: string, toFile: string, options: FetchOptions = {}): Promise<void> {
@@ -34,11 +35,14 @@ export async function download(url: string, toFile: string, options: FetchOption
 
 /** Fetches an import. A failure's message is only the reason. */
 export async function fetchText(url: string, options: FetchOptions): Promise<string> {
+  // A server that drips bytes is never silent, and would hold an upload for ever.
+  const deadline = AbortSignal.timeout(IMPORT_SECONDS * 1000)
+  const signal = options.signal ? AbortSignal.any([options.signal, deadline]) : deadline
   try {
-    return decode(await buffer(bounded(await open(url, options), LIMITS.fileSize)))
+    return decode(await buffer(bounded(await open(url, { ...options, signal }), LIMITS.fileSize)))
   } catch (error) {
     options.signal?.throwIfAborted()
-    throw new PackageError(reasonOf(error))
+    throw new PackageError(deadline.aborted ? `it took more than the limit of ${IMPORT_SECONDS} s` : reasonOf(error))
   }
 }
 

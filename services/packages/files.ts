@@ -28,5 +28,5 @@ export function isWithin(folder: string, path: string): boolean {
 
 /** What Finder and Explorer leave in folders and archives. */
 export function isLitter(name: string): boolean {
-  return name.startsWith('._') || name === '__MACOSX' || name === '.DS_Store' || name === 'Thumbs.db'
+  return /^(?:\._.*|__MACOSX|\.DS_Store|Thumbs\.db|desktop\.ini)$/is.test(name)
 }

@@ -25,8 +25,9 @@ export class Folder {
   /** Undefined when there is no such file. */
   async read(path: string): Promise<string | undefined> {
     const found = this.#find(path)
-    if (found === 'outside')
+    if (found === 'outside') {
       throw new PackageError('it is outside the package; copy it in, or name it in an import map')
+    }
     return found && readText(join(this.#root, path))
   }
 

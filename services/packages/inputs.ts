@@ -17,8 +17,9 @@ const BETWEEN_PAIRS = new RegExp(`;(?=${NAME_AND_EQUALS}|\\s*$)`, 'u')
  */
 export async function readInputs(args: string[]): Promise<JsonObject> {
   let inputs: JsonObject = {}
-  for (const [index, arg] of args.entries())
+  for (const [index, arg] of args.entries()) {
     inputs = { ...inputs, ...(await readArgument(arg, `input argument ${index + 1}`)) }
+  }
   return inputs
 }
 

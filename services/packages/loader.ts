@@ -32,10 +32,16 @@ export interface ReadOptions extends FetchOptions {
   blueprint?: (id: string) => Promise<StoredBlueprint | undefined>
 }
 
+/** A file's folder, its path there, and what goes before such paths in messages. */
+interface Local {
+  folder: Folder
+  path: string
+  label: string
+}
+
 /** Where a file came from, and so where its relative imports lead. */
 interface Origin {
-  /** Its folder, its path there, and what goes before such paths in messages. */
-  local?: { folder: Folder; path: string; label: string }
+  local?: Local
   url?: string
   stored?: StoredImport[]
 }
@@ -74,24 +80,27 @@ export class PackageLoader implements Loader {
 
   async #relative(reference: string, origin: Origin): Promise<Source> {
     const { local, url } = origin
-    if (/^(?:\/|[a-z]:)/i.test(reference) && !url)
-      throw new PackageError('it is outside the package; use a relative path')
-    const beside = local && (await this.#local(posix.join(posix.dirname(local.path), reference), local, origin))
-    const found = beside ?? (await builtIn(reference))
+    if (url) return this.#besideUrl(reference, new URL(reference, url).href, origin)
+    if (/^(?:\/|[a-z]:)/i.test(reference)) throw new PackageError('it is outside the package; use a relative path')
+    const found = (local && (await this.#local(pathOf(reference, local), local, origin))) ?? (await builtIn(reference))
     if (found) return found
-    if (url) return this.#once(new URL(reference, url).href, origin)
-    const neighbours = ((await local?.folder.yamlFiles()) ?? []).map((file) =>
-      posix.relative(posix.dirname(local?.path ?? ''), file),
-    )
+    const files = (await local?.folder.yamlFiles()) ?? []
+    const neighbours = files.map((file) => posix.relative(posix.dirname(local?.path ?? ''), file))
     const match = nearest(reference, [...neighbours, ...BUILT_IN_IMPORTS])
     throw new PackageError(`the package has no such file${match ? `; did you mean '${match}'?` : ''}`)
   }
 
-  async #local(
-    path: string,
-    { folder, label }: NonNullable<Origin['local']>,
-    { stored }: Origin,
-  ): Promise<Source | undefined> {
+  /** Where the import map stands a file in for the importer's URL, that file's neighbours stand in for the URL's. */
+  async #besideUrl(reference: string, url: string, origin: Origin): Promise<Source> {
+    if (this.#mapped(url) !== undefined) return this.#once(url, origin)
+    const { local } = origin
+    const mirrored = local?.folder.has(pathOf(reference, local))
+    const found =
+      local && mirrored ? await this.#local(pathOf(reference, local), local, origin) : await builtIn(reference)
+    return found ?? this.#once(url, origin)
+  }
+
+  async #local(path: string, { folder, label }: Local, { stored }: Origin): Promise<Source | undefined> {
     const text = await folder.read(path)
     if (text === undefined) return undefined
     const source = { name: label + path, text }
@@ -131,9 +140,8 @@ export class PackageLoader implements Loader {
     if (!reference.startsWith('plugin:')) return (await import('./download.ts')).fetchText(reference, this.#options)
     const [, name = '', query = ''] = /^plugin:\s*([^?]*)\??(.*)$/s.exec(reference) ?? []
     const text = await this.#options.plugin?.(name.trim(), /(?:^|&)\s*version=([^&]*)/.exec(query)?.[1]?.trim())
-    if (text === undefined)
-      throw new PackageError('there is no such plugin; upload it, or name its YAML in an import map')
-    return text
+    if (text !== undefined) return text
+    throw new PackageError('there is no such plugin; upload it, or name its YAML in an import map')
   }
 
   async #blueprint(id: string): Promise<Source> {
@@ -153,4 +161,8 @@ export class PackageLoader implements Loader {
     this.#imports.set(name, { import: name, digest: createHash('sha256').update(text).digest('hex'), text })
     return source
   }
+}
+
+function pathOf(reference: string, importer: Local): string {
+  return posix.join(posix.dirname(importer.path), reference)
 }

@@ -1,5 +1,5 @@
 # Cloudify's base types, served for `cloudify/types/types.yaml` and for the types.yaml URL of every Cloudify version.
-# One file covers them all: it has every name that any version had, with the defaults of the last.
+# One file covers them all: it has the types and properties of every release, with the defaults of the last.
 # An operation that Cloudify declares without an implementation is not listed, since a template may map any name.
 tosca_definitions_version: cloudify_dsl_1_5
 

@@ -28,7 +28,7 @@ export interface Setting {
   /** Absent while a blueprint is only checked. */
   inputs?: JsonObject
   /** Sees each call as it was written, and throws a CallFault to refuse it. */
-  check?(call: Call, context: Context): void
+  check?: (call: Call, context: Context) => void
   problems: Problems
   budget: Budget
 }
@@ -92,10 +92,8 @@ export class StaticEvaluator {
       check?.(call, context)
       const args = this.evaluate(call.args, context)
       budget.check(args, `a call of ${call.name} in ${context.owner}`)
-      return this.#apply(
-        args === call.args ? call : { ...call, args, written: { ...call.written, [call.name]: args } },
-        context,
-      )
+      if (args === call.args) return this.#apply(call, context)
+      return this.#apply({ ...call, args, written: { ...call.written, [call.name]: args } }, context)
     } catch (error) {
       if (!(error instanceof CallFault)) throw error
       // A stored blueprint has no source lines, so a plan's message says where.
@@ -141,10 +139,8 @@ export class StaticEvaluator {
     const uses = this.#contextUses
     const value = this.evaluate(part, context)
     if (uses === this.#contextUses && typeof part === 'object' && part !== null && !this.readInputs.has(part)) {
-      this.readInputs.set(
-        part,
-        mapMembers(part, (member) => this.evaluate(member, context)),
-      )
+      const members = mapMembers(part, (member) => this.evaluate(member, context))
+      this.readInputs.set(part, members)
     }
     return value
   }
@@ -191,8 +187,9 @@ export class StaticEvaluator {
 
   #read(what: string, read: () => Json): Json {
     const since = this.#reading.indexOf(what)
-    if (since >= 0)
+    if (since >= 0) {
       throw new CycleFault(`these refer to each other: ${showPath([...this.#reading.slice(since), what])}`)
+    }
     this.#reading.push(what)
     try {
       return read()

@@ -3,10 +3,10 @@ import { showPath } from '../graph.ts'
 import { type Budget, LIMITS, overLimit } from '../limits.ts'
 import type { Loader, Source } from '../model.ts'
 import type { Site } from '../places.ts'
-import { hidePasswords, type Problems } from '../problems.ts'
+import type { Problems } from '../problems.ts'
 import { describe, isMapping } from '../scalars.ts'
 import { conform } from '../syntax/conform.ts'
-import { DSL_VERSIONS, type Document, LATEST_VERSION } from '../syntax/grammar.ts'
+import { DSL_VERSIONS, type Document, LATEST_VERSION, RAISE_VERSION } from '../syntax/grammar.ts'
 import { DELIMITER } from '../syntax/namespaces.ts'
 import { readYaml } from '../yaml/read.ts'
 
@@ -70,8 +70,8 @@ export class FileReader {
     const { files } = this.#result
     for (const file of files) for (const entry of this.#importsOf(file)) await this.#import(entry)
     const builtIn = files.find((file) => file.source.builtIn)
-    if (builtIn && !files.some((file) => file.isBaseTypes))
-      await this.#import({ importer: builtIn, reference: BASE_TYPES })
+    const lacksBaseTypes = builtIn && !files.some((file) => file.isBaseTypes)
+    if (lacksBaseTypes) await this.#import({ importer: builtIn, reference: BASE_TYPES })
     return this.#result
   }
 
@@ -83,7 +83,12 @@ export class FileReader {
     }
     const version = minorOf(declared) ?? LATEST_VERSION
     if (version < 2 && main.dsl_definitions) {
-      this.#problems.report('version', `'dsl_definitions' needs ${DSL_VERSIONS[2]}`, [main, 'dsl_definitions', 'key'])
+      this.#problems.report(
+        'version',
+        `'dsl_definitions' needs ${DSL_VERSIONS[2]}`,
+        [main, 'dsl_definitions', 'key'],
+        RAISE_VERSION,
+      )
     }
     return version
   }
@@ -109,25 +114,27 @@ export class FileReader {
 
   async #import(entry: Import): Promise<void> {
     if (++this.#imports > LIMITS.imports) {
-      throw overLimit(`'${hidePasswords(entry.reference)}' is past the limit of ${LIMITS.imports} imports`)
+      throw overLimit(`'${entry.reference}' is past the limit of ${LIMITS.imports} imports`)
     }
     const source = await this.#load(entry.reference, entry)
     const content = source && this.#content(source)
     if (!content) return
     const shared = source.builtIn || definesRoot(content)
-    if (shared && entry.prefix)
+    if (shared && entry.prefix) {
       return this.#fail(`the base types cannot take the namespace '${entry.prefix}'`, entry.site)
-    const namespace = shared
-      ? undefined
-      : [entry.importer.namespace, entry.prefix].filter(Boolean).join(DELIMITER) || undefined
+    }
+    const namespace = shared ? undefined : namespaceOf(entry)
     if (this.#included.has(`${namespace} ${source.name}`) || this.#isEndless(source, entry)) return
     if (entry.reference.startsWith('blueprint:')) this.#registerBlueprint(entry, namespace)
-    const version = minorOf(content.tosca_definitions_version) ?? 0
-    if (version > this.#result.version && !source.builtIn) {
-      const message = `'${entry.reference}' is ${DSL_VERSIONS[version]}, newer than the main file's ${DSL_VERSIONS[this.#result.version]}`
-      this.#problems.report('version', message, entry.site, "raise the main file's version")
-    }
+    if (!source.builtIn) this.#checkVersion(content, entry)
     this.#include(source, content, entry, namespace)
+  }
+
+  #checkVersion(content: JsonObject, { reference, site }: Import): void {
+    const [version, main] = [minorOf(content.tosca_definitions_version) ?? 0, this.#result.version]
+    if (version <= main) return
+    const message = `'${reference}' is ${DSL_VERSIONS[version]}, newer than the main file's ${DSL_VERSIONS[main]}`
+    this.#problems.report('version', message, site, RAISE_VERSION)
   }
 
   /** Files may import each other, unless each round adds a namespace. */
@@ -136,12 +143,8 @@ export class FileReader {
     for (let file: File | undefined = entry.importer; file; file = file.origin?.importer) {
       chain.unshift(file.source.name)
       if (file.source.name !== source.name) continue
-      this.#problems.report(
-        'cycle',
-        `these imports never end: ${showPath(chain)}`,
-        entry.site,
-        'each round adds a namespace',
-      )
+      const message = `these imports never end: ${showPath(chain)}`
+      this.#problems.report('cycle', message, entry.site, 'each round adds a namespace')
       return true
     }
     if (chain.length <= LIMITS.depth) return false
@@ -178,6 +181,7 @@ export class FileReader {
 
   #content(source: Source): JsonObject | undefined {
     if (this.#contents.has(source.name)) return this.#contents.get(source.name)
+    this.#budget.spendOn(source.text, `the contents of '${source.name}'`)
     const value = readYaml(source, this.#problems, this.#budget)
     const content = value === undefined ? undefined : this.#sections(value, source)
     this.#result.complete &&= content !== undefined
@@ -202,6 +206,10 @@ export class FileReader {
     this.#result.complete = false
     this.#problems.report('import', message, site)
   }
+}
+
+function namespaceOf({ importer, prefix }: Import): string | undefined {
+  return importer.namespace && prefix ? importer.namespace + DELIMITER + prefix : (prefix ?? importer.namespace)
 }
 
 function minorOf(version: Json | undefined): number | undefined {

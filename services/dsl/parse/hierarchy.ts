@@ -16,8 +16,8 @@ interface Family<Written, Built> {
   kind: string
   definitions: ReadonlyMap<string, Definition<Written>>
   /** The types, besides its parent, that must be built before this one. */
-  uses?(written: Written): string[]
-  build(name: string, written: Written, parent: Built | undefined): Built
+  uses?: (written: Written) => string[]
+  build: (name: string, written: Written, parent: Built | undefined) => Built
 }
 
 /** Builds each type of a section after its ancestors. */
@@ -31,11 +31,8 @@ export function deriveTypes<Written extends { derived_from?: string }, Built>(
     return all.filter((other) => definitions.has(other))
   }
   const order = dependenciesFirst(definitions.keys(), needs, (path) => {
-    problems.report(
-      'cycle',
-      `these ${kind}s depend on each other: ${showPath(path)}`,
-      definitions.get(path[0] ?? '')?.site,
-    )
+    const site = definitions.get(path[0] ?? '')?.site
+    problems.report('cycle', `these ${kind}s depend on each other: ${showPath(path)}`, site)
   })
   const types = new Map<string, Built & Derived>()
   for (const name of order) {
@@ -48,8 +45,9 @@ export function deriveTypes<Written extends { derived_from?: string }, Built>(
       problems.report('unknown-type', message, [written, 'derived_from'], suggestType(parentName, definitions.keys()))
     }
     const hierarchy = [...(parent?.hierarchy ?? []), name]
-    if (hierarchy.length > LIMITS.depth)
+    if (hierarchy.length > LIMITS.depth) {
       throw overLimit(`${kind} '${name}' is past the limit of ${LIMITS.depth} ancestors`)
+    }
     const incomplete = parent ? parent.incomplete : parentName !== undefined
     types.set(name, { ...build(name, written, parent), hierarchy, incomplete })
   }

@@ -1,3 +1,5 @@
+import { own } from '../json.ts'
+import { LIMITS } from '../limits.ts'
 import type { Blueprint, Executor, Loader } from '../model.ts'
 import type { Site } from '../places.ts'
 import type { Problems } from '../problems.ts'
@@ -17,12 +19,14 @@ export class Implementations {
   readonly #blueprint: Surroundings
   readonly #loader: Loader
   readonly #problems: Problems
+  readonly #scriptPlugin: string | undefined
   readonly #known = new Map<string, Implementation>()
 
   constructor(blueprint: Surroundings, loader: Loader, problems: Problems) {
     this.#blueprint = blueprint
     this.#loader = loader
     this.#problems = problems
+    this.#scriptPlugin = Object.keys(blueprint.plugins).find((name) => unqualify(name) === SCRIPT_PLUGIN)
   }
 
   /** `inputs` are the operation's own, which must leave room for a script's. Undefined when it reported a problem. */
@@ -57,14 +61,16 @@ export class Implementations {
   }
 
   #tasks(text: string): Implementation[] {
-    return Object.entries(this.#blueprint.plugins)
-      .filter(([plugin]) => text.startsWith(`${plugin}.`))
-      .map(([plugin, { executor }]) => ({ kind: 'task', plugin, task: text.slice(plugin.length + 1), executor }))
+    // A plugin's name may have dots of its own.
+    return [...text.slice(0, LIMITS.nameLength + 1).matchAll(/\./g)].flatMap(({ index }) => {
+      const plugin = text.slice(0, index)
+      const executor = own(this.#blueprint.plugins, plugin)?.executor
+      return executor ? [{ kind: 'task', plugin, task: text.slice(index + 1), executor }] : []
+    })
   }
 
   #script(input: 'script_path' | 'script_source', site: Site): Implementation | undefined {
-    const plugin = Object.keys(this.#blueprint.plugins).find((name) => unqualify(name) === SCRIPT_PLUGIN)
-    if (plugin) return { kind: 'script', plugin, input }
+    if (this.#scriptPlugin) return { kind: 'script', plugin: this.#scriptPlugin, input }
     const hint = "add 'slipway/types.yaml' to the imports"
     this.#problems.report('operation', `a script needs the plugin '${SCRIPT_PLUGIN}'`, site, hint)
     return undefined

@@ -1,3 +1,4 @@
+import { LIMITS } from '../limits.ts'
 import type { Site } from '../places.ts'
 import type { Problems } from '../problems.ts'
 import { DSL_VERSIONS, type Document, type WrittenNode } from '../syntax/grammar.ts'
@@ -48,6 +49,7 @@ export class Merged {
       for (const [key, value] of Object.entries(written)) {
         const id = qualify(key, file.namespace)
         const later: Definition<EntryOf<Name>> = { value, site: [written, key, 'key'], file }
+        if (id.length > LIMITS.nameLength) this.#refuseLongName(later.site)
         const earlier = section.get(id)
         section.set(id, earlier ? this.#settle(name, id, earlier, later) : later)
       }
@@ -89,15 +91,16 @@ export class Merged {
     return this.#files.filter((file) => !file.source.builtIn && file.document[name] !== undefined)
   }
 
+  #refuseLongName(site: Site): void {
+    this.#problems.report('limit', `this name is longer than the limit of ${LIMITS.nameLength} characters`, site)
+    this.#problems.throwIfAny()
+  }
+
   #refuseSplit(name: keyof Document, hint: string): void {
     const [first, ...others] = this.#having(name)
     for (const { document } of others) {
-      this.#problems.report(
-        'conflict',
-        `'${name}' is both here and in ${first?.source.name}`,
-        [document, name, 'key'],
-        hint,
-      )
+      const message = `'${name}' is both here and in ${first?.source.name}`
+      this.#problems.report('conflict', message, [document, name, 'key'], hint)
     }
   }
 }

@@ -35,7 +35,8 @@ function readRelationship(source: string, written: WrittenRelationship, shop: Wo
   const type = types.relationships.get(typeName)
   if (!type) {
     const hint = suggestType(typeName, types.relationships.keys())
-    problems.report('unknown-type', `there is no relationship type '${typeName}'`, [written, 'type'], hint)
+    const message = `node '${source}' has a relationship of the unknown type '${typeName}'`
+    problems.report('unknown-type', message, [written, 'type'], hint)
   }
   if (!type || type.incomplete || !targetFits) return undefined
   const user = { owner: `the relationship of '${source}' to '${target}'`, path: '', site: [written] as const }
@@ -56,13 +57,10 @@ function readRelationship(source: string, written: WrittenRelationship, shop: Wo
 function checkTarget(source: string, target: string, site: Site, { templates, problems }: Workshop): boolean {
   if (target === source) problems.report('relationship', `node '${source}' cannot be its own target`, site)
   else if (templates.has(target)) return true
-  else
-    problems.report(
-      'unknown-node',
-      `node '${source}' has the unknown target '${target}'`,
-      site,
-      suggest(target, templates.keys()),
-    )
+  else {
+    const hint = suggest(target, templates.keys())
+    problems.report('unknown-node', `node '${source}' has the unknown target '${target}'`, site, hint)
+  }
   return false
 }
 

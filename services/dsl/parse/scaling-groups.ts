@@ -24,6 +24,7 @@ export function readScalingGroups(
   budget: Budget,
 ): Record<string, ScalingGroup<Json>> {
   const scaled = targetedGroups(policies, groups, problems)
+  refuseUnscaledMembers(scaled, groups, problems)
   const groupOf = membership(scaled, problems)
   const containerOf = containersOf(nodes.values())
   if (!groupOf || hasCycle(containerOf)) return {}
@@ -69,6 +70,16 @@ function targetedGroups(
     }
   }
   return scaled
+}
+
+/** Such a group has no copies, so its nodes would not be multiplied at all. */
+function refuseUnscaledMembers(scaled: Map<string, Scaled>, groups: Record<string, Group>, problems: Problems): void {
+  for (const [name, { members, site }] of scaled) {
+    for (const member of members.filter((one) => Object.hasOwn(groups, one) && !scaled.has(one))) {
+      const message = `the scaling group '${name}' has the member '${member}', a group that no policy scales`
+      problems.report('scaling', message, site, `give '${member}' a scaling policy, or list its members in '${name}'`)
+    }
+  }
 }
 
 /** The group of each member. Undefined if the groups do not form trees. */

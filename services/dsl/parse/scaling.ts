@@ -26,10 +26,8 @@ export function readScaling(written: WrittenScaling | undefined, owner: string, 
   const max = limit === 'UNBOUNDED' ? -1 : limit
   const ordered = (low: Json, lowKey: string, high: Json, highKey: string): void => {
     if (typeof low !== 'number' || typeof high !== 'number' || high === -1 || low <= high) return
-    problems.report('scaling', `${lowKey} (${low}) of ${owner} is more than its ${highKey} (${high})`, [
-      written,
-      lowKey,
-    ])
+    const message = `${lowKey} (${low}) of ${owner} is more than its ${highKey} (${high})`
+    problems.report('scaling', message, [written, lowKey])
   }
   if (max === 0) problems.report('scaling', `max_instances of ${owner} cannot be 0`, [written, 'max_instances'])
   ordered(min, 'min_instances', initial, 'default_instances')

@@ -7,7 +7,7 @@ import type { Constraint, Parameter, Parameters } from '../model.ts'
 import type { Site } from '../places.ts'
 import type { Problems } from '../problems.ts'
 import { suggest } from '../suggest.ts'
-import { DSL_VERSIONS, LATEST_VERSION, type WrittenParameter } from '../syntax/grammar.ts'
+import { DSL_VERSIONS, LATEST_VERSION, RAISE_VERSION, type WrittenParameter } from '../syntax/grammar.ts'
 import { isPrimitiveType, nameSubject, OBJECT_TYPES, PRIMITIVE_TYPES, type Subject, Values } from '../values.ts'
 import { deriveTypes } from './hierarchy.ts'
 import type { Section } from './merge.ts'
@@ -36,8 +36,8 @@ export class Schemas {
         uses: ({ properties = {} }) => Object.values(properties).flatMap(({ type }) => type ?? []),
         build: (name, written, parent: { properties: Parameters } | undefined) => {
           const properties = this.properties(written.properties, `data type '${name}'`, parent?.properties)
-          if (isPrimitiveType(name))
-            problems.report('conflict', `'${name}' is a built-in type`, dataTypes.get(name)?.site)
+          const site = dataTypes.get(name)?.site
+          if (isPrimitiveType(name)) problems.report('conflict', `'${name}' is a built-in type`, site)
           else this.dataTypes[name] = properties
           return { properties }
         },
@@ -50,7 +50,7 @@ export class Schemas {
   properties(written: WrittenParameters = {}, owner: string, inherited: Parameters = {}): Parameters {
     this.#budget.spend(Object.keys(inherited).length, `the properties of ${owner}`)
     const declared = mapValues(written, (one, name) => {
-      const parameter = this.#declare(one)
+      const parameter = this.#declare(one, nameSubject({ owner, path: name }))
       const { type } = parameter
       const above = own(inherited, name)
       const fallback = above?.type === type ? above?.default : undefined
@@ -69,28 +69,22 @@ export class Schemas {
     const owner = `input '${name}'`
     const input = this.#parameter(written, owner)
     if (input.default !== undefined && input.default !== null) {
-      checkConstraints(
-        input.default,
-        input,
-        { owner: `the default of ${owner}`, site: [written, 'default'] },
-        this.#problems,
-      )
+      const subject = { owner: `the default of ${owner}`, site: [written, 'default'] as const }
+      checkConstraints(input.default, input, subject, { problems: this.#problems, budget: this.#budget })
     }
     if (input.hidden && input.required && input.default === undefined) {
       this.#problems.report('invalid-value', `${owner} is hidden and required, so it needs a default`, site)
     }
     if (written.display && written.type !== 'textarea') {
-      this.#problems.report('invalid-value', `'display' of ${owner} is only for the type textarea`, [
-        written,
-        'display',
-      ])
+      const message = `'display' of ${owner} is only for the type textarea`
+      this.#problems.report('invalid-value', message, [written, 'display'])
     }
     return input
   }
 
   #parameter(written: WrittenParameter, owner: string): Parameter {
     const subject: Subject = { owner: `the default of ${owner}`, path: '', site: [written, 'default'] }
-    return this.#withDefault(this.#declare(written), written.default, subject)
+    return this.#withDefault(this.#declare(written, owner), written.default, subject)
   }
 
   #withDefault(parameter: Parameter, written: Json | undefined, subject: Subject, inherited?: Json): Parameter {
@@ -100,57 +94,55 @@ export class Schemas {
     return { ...parameter, default: value }
   }
 
-  #declare(written: WrittenParameter): Parameter {
-    this.#checkType(written)
-    this.#checkItemType(written)
+  #declare(written: WrittenParameter, owner: string): Parameter {
+    this.#checkType(written, owner)
+    this.#checkItemType(written, owner)
     return defined({
       type: written.type || undefined,
       itemType: written.item_type,
       description: written.description,
       required: written.required ?? true,
-      constraints: written.constraints?.flatMap((one) => this.#constraint(one) ?? []),
+      constraints: written.constraints?.flatMap((one) => this.#constraint(one, owner) ?? []),
       displayLabel: written.display_label,
       hidden: written.hidden,
       display: written.display,
     })
   }
 
-  #checkType(written: WrittenParameter): void {
+  #checkType(written: WrittenParameter, owner: string): void {
     const { type } = written
     if (!type) return
     const since = own(OBJECT_TYPES, type) ?? 0
     if (!this.#typeNames.has(type)) {
-      this.#problems.report(
-        'unknown-type',
-        `there is no type '${type}'`,
-        [written, 'type'],
-        suggest(type, this.#typeNames),
-      )
+      const hint = suggest(type, this.#typeNames)
+      this.#problems.report('unknown-type', `${owner} has the unknown type '${type}'`, [written, 'type'], hint)
     } else if (since > this.#versionOf(written)) {
-      this.#problems.report('version', `the type '${type}' needs ${DSL_VERSIONS[since]}`, [written, 'type'])
+      this.#problems.report(
+        'version',
+        `the type '${type}' needs ${DSL_VERSIONS[since]}`,
+        [written, 'type'],
+        RAISE_VERSION,
+      )
     }
   }
 
-  #checkItemType(written: WrittenParameter): void {
+  #checkItemType(written: WrittenParameter, owner: string): void {
     const { type, item_type: itemType } = written
     if (itemType === undefined) return
     const site: Site = [written, 'item_type']
-    if (type !== 'list') this.#problems.report('invalid-value', "'item_type' is only for the type list", site)
+    if (type !== 'list') this.#problems.report('invalid-value', `${owner} has an item_type, but is not a list`, site)
     else if (!isPrimitiveType(itemType)) {
-      this.#problems.report(
-        'unknown-type',
-        `'${itemType}' cannot be an item type`,
-        site,
-        suggest(itemType, PRIMITIVE_TYPES),
-      )
+      const hint = suggest(itemType, PRIMITIVE_TYPES)
+      this.#problems.report('unknown-type', `${owner} cannot have the item_type '${itemType}'`, site, hint)
     }
   }
 
-  #constraint(written: JsonObject): Constraint | undefined {
+  #constraint(written: JsonObject, owner: string): Constraint | undefined {
     const { error_message: errorMessage, ...rest } = written
     const [only, ...others] = Object.entries(rest)
     if (!only || others.length > 0) {
-      this.#problems.report('constraint', 'a constraint has one operator', [written], 'give each its own list item')
+      const message = `each constraint of ${owner} must have one operator`
+      this.#problems.report('constraint', message, [written], 'give each its own list item')
       return undefined
     }
     if (errorMessage !== undefined && this.#versionOf(written) < 5) {
@@ -158,13 +150,18 @@ export class Schemas {
     }
     const [operator, argument] = only
     const rule = own(OPERATORS, operator)
-    if (!rule) {
-      const hint = suggest(operator, Object.keys(OPERATORS))
-      this.#problems.report('constraint', `there is no constraint '${operator}'`, [written, operator, 'key'], hint)
-    } else if (!asCall(argument) && !rule.accepts(argument)) {
-      this.#problems.report('constraint', `the constraint '${operator}' takes ${rule.takes}`, [written, operator])
-    } else
+    if (rule && (asCall(argument) || rule.accepts(argument))) {
       return defined({ operator, argument, errorMessage: typeof errorMessage === 'string' ? errorMessage : undefined })
+    }
+    const message = `the constraint '${operator}' of ${owner} ${rule ? `takes ${rule.takes}` : 'is unknown'}`
+    if (rule) this.#problems.report('constraint', message, [written, operator])
+    else
+      this.#problems.report(
+        'constraint',
+        message,
+        [written, operator, 'key'],
+        suggest(operator, Object.keys(OPERATORS)),
+      )
     return undefined
   }
 

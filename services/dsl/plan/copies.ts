@@ -33,8 +33,9 @@ export function copiesOf(
     const size = own(sizes, unit.name) ?? { count: unit.scaling.default }
     const parents = unit.parent ? (copies.get(unit.parent) ?? []) : [undefined]
     total += parents.length * size.count
-    if (total > LIMITS.instances)
+    if (total > LIMITS.instances) {
       throw overLimit(`'${unit.name}' takes the deployment past the limit of ${LIMITS.instances} instances`)
+    }
     const choose = survivorChooser(unit, size, previous)
     const made = parents.flatMap((parent) => {
       const ids = choose(existing.get(`${parent?.id} ${unit.name}`) ?? [])
@@ -81,16 +82,15 @@ function survivorChooser(
   previous: Instance[],
 ): (ids: string[]) => string[] {
   const named = (ids: string[] | undefined): Set<string> => {
-    const all = new Set(ids)
-    const members = all.size > 0 ? previous.filter(({ id }) => all.has(id)) : []
-    for (const { name, id } of members.flatMap(({ scalingGroups }) => scalingGroups))
-      if (name === unit.name) all.add(id)
-    return all
+    const asked = new Set(ids)
+    const members = asked.size > 0 ? previous.filter(({ id }) => asked.has(id)) : []
+    const groups = members.flatMap(({ scalingGroups }) => scalingGroups.filter(({ name }) => name === unit.name))
+    return new Set([...asked, ...groups.map(({ id }) => id)])
   }
+  const [first, last] = [named(include), named(exclude)]
+  const rank = (id: string): number => Number(last.has(id)) - Number(first.has(id))
   return (ids) => {
     if (ids.length <= count) return [...ids]
-    const [first, last] = [named(include), named(exclude)]
-    const rank = (id: string): number => Number(last.has(id)) - Number(first.has(id))
     const removed = new Set(ids.toSorted((a, b) => rank(a) - rank(b)).slice(0, ids.length - count))
     return ids.filter((id) => !removed.has(id))
   }

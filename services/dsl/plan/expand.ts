@@ -63,8 +63,9 @@ function indexer(existing: Instance[]): (id: string) => number {
 
 function groupsOf(copy: Copy): Instance['scalingGroups'] {
   const groups: Instance['scalingGroups'] = []
-  for (let above = copy.parent; above && !above.unit.node; above = above.parent)
+  for (let above = copy.parent; above && !above.unit.node; above = above.parent) {
     groups.push({ name: above.unit.name, id: above.id })
+  }
   return groups
 }
 

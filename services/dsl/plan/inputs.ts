@@ -15,12 +15,8 @@ type DataTypes = Blueprint['dataTypes']
 export function resolveInputs({ inputs, dataTypes }: Blueprint, given: JsonObject, budget: Budget): JsonObject {
   const problems = new Problems()
   for (const name of Object.keys(given).filter((one) => !Object.hasOwn(inputs, one))) {
-    problems.report(
-      'unknown-input',
-      `the blueprint has no input '${name}'`,
-      undefined,
-      suggest(name, Object.keys(inputs)),
-    )
+    const hint = suggest(name, Object.keys(inputs))
+    problems.report('unknown-input', `the blueprint has no input '${name}'`, undefined, hint)
   }
   const values = resolve({ noun: 'input', declared: inputs, dataTypes }, given, problems, budget)
   problems.throwIfAny()
@@ -72,7 +68,7 @@ function resolve(
       problems.report('missing-input', `the required ${owner} has no value`, undefined, hint)
     } else {
       result[name] = values.complete(value, parameter.type, { owner, path: '' })
-      checkConstraints(value, parameter, { owner }, typeProblems)
+      checkConstraints(value, parameter, { owner }, { problems: typeProblems, budget })
     }
   }
   return result
@@ -82,9 +78,7 @@ function resolve(
 function fallback({ default: declared, type }: Parameter, dataTypes: DataTypes, budget: Budget): Json | undefined {
   if (declared !== undefined && declared !== null) return declared
   let whole = true
-  const value = new Values(dataTypes, { report: () => (whole = false) }, budget).complete({}, type, {
-    owner: '',
-    path: '',
-  })
+  const trial = new Values(dataTypes, { report: () => (whole = false) }, budget)
+  const value = trial.complete({}, type, { owner: '', path: '' })
   return whole && isMapping(value) && Object.keys(value).length > 0 ? value : undefined
 }

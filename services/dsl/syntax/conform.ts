@@ -1,10 +1,11 @@
 import type { Json, JsonObject } from '../../../plugins/sdk/index.ts'
 import { own } from '../json.ts'
+import type { Problem } from '../model.ts'
 import type { Site } from '../places.ts'
 import type { Problems } from '../problems.ts'
 import { isMapping, kindOf, nameKind, numberOf } from '../scalars.ts'
 import { suggest } from '../suggest.ts'
-import { DSL_VERSIONS, type Document, document } from './grammar.ts'
+import { DSL_VERSIONS, type Document, document, RAISE_VERSION } from './grammar.ts'
 import { qualifyCalls, qualifyReference } from './namespaces.ts'
 import type { Rule } from './rules.ts'
 
@@ -26,11 +27,12 @@ function nameOf([, member]: Site): string {
 }
 
 function conformValue(value: Json, rule: Rule, site: Site, reading: Reading): Json | undefined {
-  if (rule.since !== undefined && reading.version < rule.since) {
-    const message = `${nameOf(site)} needs ${DSL_VERSIONS[rule.since]}, and this is ${DSL_VERSIONS[reading.version]}`
-    reading.problems.report('version', message, [site[0], site[1], 'key'], "raise the main file's version")
+  checkVersion(rule, site, reading)
+  const flaw = flawOf(value, rule)
+  if (flaw) {
+    reading.problems.report(flaw.code, `${nameOf(site)} ${flaw.message}`, site, flaw.hint)
+    return undefined
   }
-  if (!fits(value, rule, site, reading.problems)) return undefined
   if (typeof value === 'string') return rule.reference ? qualifyReference(value, reading.namespace) : value
   if (rule.fields && isMapping(value)) return conformRecord(value, rule, site, reading)
   if (rule.members && typeof value === 'object' && value !== null) return conformMembers(value, rule.members, reading)
@@ -38,22 +40,35 @@ function conformValue(value: Json, rule: Rule, site: Site, reading: Reading): Js
   return reading.namespace ? qualifyCalls(value, reading.namespace, reading.problems.places) : value
 }
 
-function fits(value: Json, { kinds, choices, minimum }: Rule, site: Site, problems: Problems): boolean {
+function checkVersion({ since = 0 }: Rule, site: Site, { version, problems }: Reading): void {
+  if (version >= since) return
+  const message = `${nameOf(site)} needs ${DSL_VERSIONS[since]}, and this is ${DSL_VERSIONS[version]}`
+  problems.report('version', message, [site[0], site[1], 'key'], RAISE_VERSION)
+}
+
+/** Why a value does not fit its rule, in words that follow its name. */
+function flawOf(value: Json, rule: Rule): Problem | undefined {
+  const { kinds, minimum } = rule
   const kind = kindOf(value)
   if (kinds && !kinds.includes(kind)) {
-    const message = `${nameOf(site)} must be ${kinds.map(nameKind).join(' or ')}, not ${nameKind(kind)}`
+    const message = `must be ${kinds.map(nameKind).join(' or ')}, not ${nameKind(kind)}`
     const quotable = kinds.includes('string') && !['list', 'mapping', 'null'].includes(kind)
-    problems.report('wrong-type', message, site, quotable ? 'put it in quotes' : undefined)
-    return false
+    return { code: 'wrong-type', message, hint: quotable ? 'put it in quotes' : undefined }
   }
-  if (choices && typeof value === 'string' && !choices.includes(value)) {
-    problems.report('invalid-value', `${nameOf(site)} cannot be '${value}'`, site, suggest(value, choices))
-    return false
-  }
+  if (typeof value === 'string') return flawOfText(value, rule)
   const number = numberOf(value)
-  if (minimum === undefined || number === undefined || (number >= minimum && Number.isFinite(number))) return true
-  problems.report('invalid-value', `${nameOf(site)} must be a number from ${minimum} up`, site)
-  return false
+  if (minimum === undefined || number === undefined || (number >= minimum && Number.isFinite(number))) return undefined
+  return { code: 'invalid-value', message: `must be a number from ${minimum} up, not ${number}` }
+}
+
+function flawOfText(text: string, { choices, format }: Rule): Problem | undefined {
+  const refusal = (hint: string | undefined): Problem => ({
+    code: 'invalid-value',
+    message: `cannot be '${text}'`,
+    hint,
+  })
+  if (choices && !choices.includes(text)) return refusal(suggest(text, choices))
+  return format && !format.pattern.test(text) ? refusal(`write ${format.name}`) : undefined
 }
 
 function conformRecord(written: JsonObject, { fields = {}, required }: Rule, site: Site, reading: Reading): JsonObject {
@@ -80,12 +95,10 @@ function conformMembers(written: Json[] | JsonObject, rule: Rule, reading: Readi
   const { places } = reading.problems
   if (Array.isArray(written)) {
     const items = written.map((item, index) => conformValue(item, rule, [written, index], reading))
-    return places.inherit(
-      items.filter((item) => item !== undefined),
-      written,
-    )
+    const sound = items.filter((item) => item !== undefined)
+    return places.inherit(sound, written)
   }
-  // The members of a mapping are mappings. An empty one stands in for what is absent or faulty, so the name stays known.
+  // Its members are mappings too. An empty one stands in for what is absent or faulty, so the name stays known.
   const result: JsonObject = {}
   for (const key in written) result[key] = conformValue(written[key] ?? {}, rule, [written, key], reading) ?? {}
   return places.inherit(result, written)

@@ -8,6 +8,7 @@ import {
   listOf,
   mapOf,
   mapping,
+  matching,
   oneOf,
   record,
   reference,
@@ -20,6 +21,7 @@ import {
 /** A version's index is its minor number. */
 export const DSL_VERSIONS = [0, 1, 2, 3, 4, 5].map((minor) => `cloudify_dsl_1_${minor}`)
 export const LATEST_VERSION = DSL_VERSIONS.length - 1
+export const RAISE_VERSION = "raise the main file's version"
 
 const executor = about('Where it runs.', oneOf('central_deployment_agent', 'host_agent'))
 
@@ -128,6 +130,14 @@ const policy = record({ type: oneOf('cloudify.policies.scaling'), properties: sc
   'targets',
 ])
 
+const DURATION = String.raw`\d+ ?(?:min(?:ute)?|h(?:our)?|d(?:ay)?|w(?:eek)?|mo(?:nth)?|y(?:ear)?)s?`
+const duration = matching(`^${DURATION}$`, "a duration such as '2 weeks' or '30min'")
+const moment = matching(
+  String.raw`^(?:(?:\+${DURATION} ?){1,9}|(?:\d{4}-\d\d?-\d\d? )?\d\d?:\d\d?)$`,
+  "a time such as '2030-01-31 18:00', '18:00' or '+1 day'",
+)
+const weekday = matching('(?:[Ss][UuAa]|[Mm][Oo]|[Tt][UuHh]|[Ww][Ee]|[Ff][Rr])$', "a weekday such as 'mo' or '2tu'")
+
 const schedule = record(
   {
     workflow: reference,
@@ -138,11 +148,11 @@ const schedule = record(
       wait_after_fail: integer,
       allow_custom_parameters: boolean,
     }),
-    since: string,
-    until: string,
-    recurrence: string,
+    since: moment,
+    until: moment,
+    recurrence: duration,
     timezone: string,
-    weekdays: listOf(string),
+    weekdays: listOf(weekday),
     count: integer,
     default_enabled: boolean,
     stop_after_fail: boolean,

@@ -1,6 +1,6 @@
 import type { Json } from '../../../plugins/sdk/index.ts'
 import { asCall, CONTEXT_NAMES } from '../functions/calls.ts'
-import { mapMembers, own } from '../json.ts'
+import { defined, mapMembers } from '../json.ts'
 import type { Blueprint } from '../model.ts'
 import type { Places } from '../places.ts'
 import { isPrimitiveType } from '../values.ts'
@@ -8,13 +8,8 @@ import { isPrimitiveType } from '../values.ts'
 export const DELIMITER = '--'
 
 const SHARED_NAME = /^(?:cloudify|slipway)\./
-const NAMING_FUNCTIONS = new Set([
-  'get_input',
-  'get_property',
-  'get_attribute',
-  'get_attributes_list',
-  'get_attributes_dict',
-])
+/** As in Cloudify, get_attributes_list and get_attributes_dict are not among them: they name a node in full. */
+const NAMING_FUNCTIONS = new Set(['get_input', 'get_property', 'get_attribute'])
 
 export function isUrl(text: string): boolean {
   return /^[a-z][a-z\d+.-]*:/i.test(text)
@@ -34,9 +29,9 @@ export function unqualify(name: string): string {
 }
 
 export function qualifyReference(text: string, namespace: string | undefined): string {
-  if (namespace === undefined || text === '' || isPrimitiveType(text) || isUrl(text) || isInlineScript(text))
-    return text
-  return qualify(text, namespace)
+  if (namespace === undefined) return text
+  const namesNoDefinition = text === '' || isPrimitiveType(text) || isUrl(text) || isInlineScript(text)
+  return namesNoDefinition ? text : qualify(text, namespace)
 }
 
 /** Points the calls in a value at the inputs and nodes of their own namespace. */
@@ -56,11 +51,7 @@ export function locateResource(
   { importedBlueprints }: Pick<Blueprint, 'importedBlueprints'>,
   path: string,
 ): { blueprintId?: string; path: string } {
-  const local = unqualify(path)
-  const namespaces = path.slice(0, path.length - local.length).split(DELIMITER)
-  while (namespaces.pop() !== undefined) {
-    const blueprintId = own(importedBlueprints, namespaces.join(DELIMITER))
-    if (blueprintId !== undefined) return { blueprintId, path: local }
-  }
-  return { path: local }
+  const around = Object.keys(importedBlueprints).filter((namespace) => path.startsWith(namespace + DELIMITER))
+  const innermost = around.sort().at(-1)
+  return defined({ blueprintId: innermost && importedBlueprints[innermost], path: unqualify(path) })
 }

@@ -10,6 +10,8 @@ export interface Rule<T = unknown> {
   /** The rule for each member of a list, or of a mapping whose keys are free. */
   members?: Rule
   choices?: readonly string[]
+  /** What a string must look like, and how a message says so. */
+  format?: { pattern: RegExp; name: string }
   minimum?: number
   /** The minor DSL version that brought it. */
   since?: number
@@ -36,6 +38,10 @@ export const list: Rule<Json[]> = { kinds: ['list'] }
 
 export function oneOf<const Choice extends string>(...choices: Choice[]): Rule<Choice> {
   return { kinds: ['string'], choices }
+}
+
+export function matching(pattern: string, name: string): Rule<string> {
+  return { kinds: ['string'], format: { pattern: new RegExp(pattern), name } }
 }
 
 export function listOf<T>(members: Rule<T>): Rule<T[]> {

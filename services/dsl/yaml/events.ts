@@ -18,9 +18,7 @@ export class YamlFault extends Error {
 
 /** The structure of a text. `joined` says that scalars may span lines which their events know nothing of. */
 export function readEvents(text: string): { events: Event[]; joined: boolean } {
-  if (text.length > LIMITS.fileSize) {
-    throw new YamlFault('limit', `the file is larger than the limit of ${LIMITS.fileSize / 2 ** 20} MB`, 0)
-  }
+  checkSize(text)
   if (text.includes('\0')) {
     throw new YamlFault('syntax', 'this is not UTF-8 text', text.indexOf('\0'), 'save the file as UTF-8, not UTF-16')
   }
@@ -37,6 +35,19 @@ export function readEvents(text: string): { events: Event[]; joined: boolean } {
   return { events: retried, joined: true }
 }
 
+/** The parser holds all of a text's events at once, so their number is bounded before it starts. */
+function checkSize(text: string): void {
+  if (text.length > LIMITS.fileSize) {
+    throw new YamlFault('limit', `the file is larger than the limit of ${LIMITS.fileSize / 2 ** 20} MB`, 0)
+  }
+  const item = /\r\n?|[\n,[{]|[-?]\s/g
+  for (let count = 1; item.test(text); count++) {
+    if (count <= LIMITS.fileItems) continue
+    const message = `the file has more than the limit of ${LIMITS.fileItems} lines, list items and brackets`
+    throw new YamlFault('limit', message, item.lastIndex - 1, 'move the data to a file of its own in the package')
+  }
+}
+
 function attempt(text: string): Event[] | YamlFault {
   try {
     return parseEvents(text, { maxDepth: LIMITS.depth })
@@ -44,7 +55,16 @@ function attempt(text: string): Event[] | YamlFault {
     if (!(error instanceof YAMLException)) throw error
     const offset = error.mark?.position ?? 0
     // The parser's errors have no codes.
-    if (!error.reason.includes('maxDepth')) return new YamlFault('syntax', `invalid YAML: ${error.reason}`, offset)
+    if (!error.reason.includes('maxDepth')) return syntaxFault(text, error.reason, offset)
     return new YamlFault('limit', `nested deeper than the limit of ${LIMITS.depth} levels`, offset)
   }
+}
+
+function syntaxFault(text: string, reason: string, offset: number): YamlFault {
+  const lineStart = text.lastIndexOf('\n', offset - 1) + 1
+  const before = text.slice(lineStart, offset + 1)
+  let hint: string | undefined
+  if (/^ *\t/.test(before)) hint = 'indent with spaces, not tabs'
+  else if (before.endsWith(':') && before.includes(': ')) hint = "put quotes around a value that has ': ' in it"
+  return new YamlFault('syntax', `invalid YAML: ${reason}`, offset, hint)
 }

@@ -2,9 +2,9 @@
 // does not, so a text that the parser refuses is tried again with each such value on one line.
 
 /** Dashes, anchors, tags and a key: all that can come before a value on its line. */
-const LEAD = /( *)((?:[-?:] +|[-?:](?=[\r\n]))*)(?:[&!]\S* +)*/y
-const KEY = /(?:"[^"\r\n]*"|'[^'\r\n]*'|[^\s"'[{#|>](?:[^\r\n#:]|:(?=\S)|(?<=\S)#){0,1024}?) *:(?!\S)[ \t]*/y
-const PROPERTIES = /(?:[&!]\S*[ \t]*)*/y
+const LEAD = /( *)((?:[-?:] +|[-?:](?=[\r\n])){0,100})(?:[&!]\S* +){0,2}/y
+const KEY = /(?:"[^"\r\n]*" *|'[^'\r\n]*' *|[^\s"'[{#|>](?:[^\r\n#:]|:(?=\S)|(?<=\S)#){0,1024}?):(?!\S)[ \t]*/y
+const PROPERTIES = /(?:[&!]\S*[ \t]*){0,2}/y
 const REST_OF_LINE = /[^\r\n]*(?:\r\n?|\n|$)/y
 const BLANK_OR_INDENT = /[ \t]*(?=[\r\n])| */y
 

@@ -54,7 +54,9 @@ class Composer {
     this.#source = source
     this.#problems = problems
     this.#budget = budget
-    ;({ events: this.#events, joined: this.#joined } = readEvents(source.text))
+    const { events, joined } = readEvents(source.text)
+    this.#events = events
+    this.#joined = joined
   }
 
   document(): Json {
@@ -90,25 +92,14 @@ class Composer {
     }
     const extent = this.#budget.measure(value)
     this.#aliasedSize += extent.size
-    if (this.#aliasedSize > LIMITS.expandedSize) {
-      throw new YamlFault(
-        'limit',
-        `alias '${name}' expands the file past the limit of ${EXPANDED_SIZE}`,
-        offsetOf(event),
-      )
-    }
-    if (depth + extent.depth > LIMITS.depth) {
-      throw new YamlFault(
-        'limit',
-        `alias '${name}' nests deeper than the limit of ${LIMITS.depth} levels`,
-        offsetOf(event),
-      )
-    }
+    const refusal = (why: string): YamlFault => new YamlFault('limit', `alias '${name}' ${why}`, offsetOf(event))
+    if (this.#aliasedSize > LIMITS.expandedSize) throw refusal(`expands the file past the limit of ${EXPANDED_SIZE}`)
+    if (depth + extent.depth > LIMITS.depth) throw refusal(`nests deeper than the limit of ${LIMITS.depth} levels`)
     return value
   }
 
   #scalar(event: ScalarEvent): Json {
-    const text = getScalarValue(this.#source.text, this.#joined ? { ...event, fast: false } : event)
+    const text = scalarText(this.#source.text, this.#joined ? { ...event, fast: false } : event)
     const tag = this.#tag(event)
     if (tag === undefined) return event.style === SCALAR_STYLE.PLAIN ? resolvePlain(text) : text
     const value = resolveTagged(tag, text)
@@ -123,12 +114,8 @@ class Composer {
 
   #badTag({ tagStart, tagEnd }: Exclude<NodeEvent, AliasEvent>): YamlFault {
     const tag = this.#source.text.slice(tagStart, tagEnd)
-    return new YamlFault(
-      'syntax',
-      `this value cannot be read as ${tag}`,
-      tagStart,
-      'remove the tag, or quote the value',
-    )
+    const hint = 'remove the tag, or quote the value'
+    return new YamlFault('syntax', `this value cannot be read as ${tag}`, tagStart, hint)
   }
 
   #collection(event: SequenceEvent | MappingEvent, depth: number): Json {
@@ -153,7 +140,7 @@ class Composer {
 
   #mapping(place: Place, depth: number): JsonObject {
     const mapping: JsonObject = {}
-    let merged: JsonObject[] = []
+    const merged: JsonObject[] = []
     for (let keyEvent = this.#next(); keyEvent; keyEvent = this.#next()) {
       const keyAt = Math.max(offsetOf(keyEvent), place.start)
       const key = keyText(this.#value(keyEvent, depth), keyAt)
@@ -161,7 +148,7 @@ class Composer {
       const value = this.#value(valueEvent, depth)
       if (key === '<<' && keyEvent.type === EVENT_ID.SCALAR && keyEvent.style === SCALAR_STYLE.PLAIN) {
         // Within one merge the first mapping wins; among several merges, the last.
-        merged = merged.concat(mappingsToMerge(value, keyAt).toReversed())
+        for (const other of mappingsToMerge(value, keyAt).toReversed()) merged.push(other)
         continue
       }
       if (Object.hasOwn(mapping, key)) this.#warnOfRepeat(key, keyAt)
@@ -178,6 +165,15 @@ class Composer {
     const at = (): Location => this.#problems.places.at(this.#source, offset)
     this.#problems.warn('duplicate-key', `'${key}' is repeated, and its last value wins`, at, 'remove one of them')
   }
+}
+
+/** Where a file ends in the middle of a block's line, the parser supplies a line break, and Cloudify does not. */
+function scalarText(source: string, event: ScalarEvent): string {
+  const text = getScalarValue(source, event)
+  const isBlock = event.style === SCALAR_STYLE.LITERAL_BLOCK || event.style === SCALAR_STYLE.FOLDED_BLOCK
+  if (!isBlock || event.valueEnd < source.length) return text
+  const lastLine = source.slice(source.lastIndexOf('\n') + 1)
+  return lastLine.length > event.indent ? text.replace(/\n$/, '') : text
 }
 
 /** Negative for a value that is left out. */

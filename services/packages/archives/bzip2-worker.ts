@@ -1,11 +1,11 @@
 import { fstatSync, openSync, readSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { parentPort, workerData } from 'node:worker_threads'
-import type { Bzip2Job } from './bzip2.ts'
+import type { Bzip2Job, Decoded } from './bzip2.ts'
 
 interface Decoder {
   Stream: new () => object
-  decode(input: object, output: object, multistream: boolean): void
+  decode: (input: object, output: object, multistream: boolean) => void
 }
 
 const CHUNK_BYTES = 64 * 1024
@@ -15,7 +15,8 @@ const { file, credit } = workerData as Bzip2Job
 
 // The thread's descriptors are closed when it ends.
 const descriptor = openSync(file, 'r')
-let unread = fstatSync(descriptor).size
+const { size } = fstatSync(descriptor)
+let consumed = 0
 const input = { bytes: new Uint8Array(CHUNK_BYTES), length: 0, at: 0 }
 const output = { bytes: new Uint8Array(CHUNK_BYTES), length: 0 }
 
@@ -25,7 +26,7 @@ function readByte(): number {
     input.at = 0
     if (input.length === 0) throw new Error('it ends early')
   }
-  unread--
+  consumed++
   return input.bytes[input.at++] ?? 0
 }
 
@@ -37,10 +38,10 @@ function writeByte(byte: number): void {
 function flush(): void {
   Atomics.wait(credit, 0, 0)
   Atomics.sub(credit, 0, 1)
-  parentPort?.postMessage(output.bytes.slice(0, output.length))
+  parentPort?.postMessage({ bytes: output.bytes.slice(0, output.length), consumed } satisfies Decoded)
   output.length = 0
 }
 
-decode(Object.assign(new Stream(), { readByte, eof: () => unread === 0 }), { writeByte }, true)
+decode(Object.assign(new Stream(), { readByte, eof: () => consumed === size }), { writeByte }, true)
 flush()
 parentPort?.postMessage(null)

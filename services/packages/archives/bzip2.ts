@@ -1,5 +1,6 @@
 import { on } from 'node:events'
 import { Worker } from 'node:worker_threads'
+import type { Chunk } from './tar.ts'
 
 export interface Bzip2Job {
   file: string
@@ -7,18 +8,23 @@ export interface Bzip2Job {
   credit: Int32Array
 }
 
+export interface Decoded {
+  bytes: Uint8Array
+  consumed: number
+}
+
 const CHUNKS_IN_FLIGHT = 8
 
 /** The decoder is synchronous and slow, so it gets a thread of its own. */
-export async function* bunzip2(file: string): AsyncGenerator<Buffer> {
+export async function* bunzip2(file: string): AsyncGenerator<Chunk> {
   const credit = new Int32Array(new SharedArrayBuffer(4)).fill(CHUNKS_IN_FLIGHT)
   const worker = new Worker(new URL('./bzip2-worker.js', import.meta.url), {
     workerData: { file, credit } satisfies Bzip2Job,
   })
   try {
-    for await (const [chunk] of on(worker, 'message') as AsyncIterable<[Uint8Array | null]>) {
+    for await (const [chunk] of on(worker, 'message') as AsyncIterable<[Decoded | null]>) {
       if (!chunk) return
-      yield Buffer.from(chunk.buffer, 0, chunk.length)
+      yield { bytes: Buffer.from(chunk.bytes.buffer), consumed: chunk.consumed }
       Atomics.add(credit, 0, 1)
       Atomics.notify(credit, 0)
     }

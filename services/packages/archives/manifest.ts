@@ -27,8 +27,9 @@ export class Manifest {
     if (original !== undefined && this.#kinds.get(original) !== 'file') {
       throw refusal(entry, 'links to a file that is not in the package')
     }
-    for (let depth = 1; depth < segments.length; depth++)
+    for (let depth = 1; depth < segments.length; depth++) {
       this.#claim(segments.slice(0, depth).join('/'), 'folder', entry)
+    }
     this.#claim(path, entry.kind === 'hardlink' ? 'file' : entry.kind, entry)
     if (entry.kind !== 'symlink') return original === path ? undefined : { path, original }
     checkSymlink(entry.name, segments.length - 1, entry.linkTarget ?? '')
@@ -49,10 +50,8 @@ export class Manifest {
   #count(entry: Entry): void {
     this.#bytes += entry.size
     if (this.#bytes > this.#byteLimit) {
-      throw refusal(
-        entry,
-        `takes it past ${megabytes(this.#byteLimit)} unpacked, the limit for an archive of this size`,
-      )
+      const limit = megabytes(this.#byteLimit)
+      throw refusal(entry, `takes it past ${limit} unpacked, the limit for an archive of this size`)
     }
     if (Math.max(++this.#entries, this.#kinds.size) > ARCHIVE_LIMITS.entries) {
       throw refusal(entry, `takes it past the limit of ${ARCHIVE_LIMITS.entries} entries`)
@@ -75,8 +74,8 @@ export function checkSymlink(name: string, depth: number, target: string): void 
   const climbs = steps.lastIndexOf('..') + 1
   const sound =
     /^[^/\0][^\0]*$/.test(target) && climbs <= depth && steps.slice(0, climbs).every((step) => step === '..')
-  if (!sound)
-    throw refusal({ name }, `is a link to ${quoted(target)}, which may leave the package; put the file itself there`)
+  if (sound) return
+  throw refusal({ name }, `is a link to ${quoted(target)}, which may leave the package; put the file itself there`)
 }
 
 function segmentsOf(name: string, entry: Entry): string[] {

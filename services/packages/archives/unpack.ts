@@ -8,7 +8,7 @@ import { readArchive } from './formats.ts'
 import { ARCHIVE_LIMITS, unpackedLimit } from './limits.ts'
 import { Manifest } from './manifest.ts'
 
-/** A bomb is small. An archive up to this size is cheap to read twice, so it is judged whole before any of it is written. */
+/** So much of a tar is judged before any of it is written. That is cheap, and it is all of a bomb and of most packages. */
 const PREVIEWED_BYTES = 4 * 2 ** 20
 
 /** Faults of this machine, which no change to the package would mend. */
@@ -18,7 +18,7 @@ const MACHINE_FAULTS = ['ENOSPC', 'EDQUOT', 'EROFS', 'EIO', 'EMFILE', 'ENOTEMPTY
 export async function unpack(archiveFile: string, intoDir: string): Promise<string> {
   const size = await sizeOf(archiveFile)
   const limit = unpackedLimit(size)
-  if (size <= PREVIEWED_BYTES) await explained(preview(archiveFile, new Manifest(limit)))
+  await explained(preview(archiveFile, new Manifest(limit)))
   const created = await mkdir(intoDir, { recursive: true })
   const staging = await mkdtemp(join(intoDir, '.unpacking-'))
   try {
@@ -53,8 +53,8 @@ async function explained<T>(work: Promise<T>): Promise<T> {
 }
 
 async function preview(archiveFile: string, manifest: Manifest): Promise<void> {
-  await readArchive(archiveFile, (entry) => void manifest.admit(entry))
-  manifest.finish()
+  const whole = await readArchive(archiveFile, (entry) => void manifest.admit(entry), PREVIEWED_BYTES)
+  if (whole) manifest.finish()
 }
 
 async function extract(archiveFile: string, folder: string, manifest: Manifest): Promise<string> {
@@ -80,7 +80,10 @@ function write({ kind, executable }: Entry, path: string, original: string | und
   mkdirSync(kind === 'folder' ? path : dirname(path), { recursive: true })
   if (kind === 'folder') return undefined
   rmSync(path, { force: true })
-  if (original) return void linkSync(original, path)
+  if (original) {
+    linkSync(original, path)
+    return undefined
+  }
   const descriptor = openSync(path, 'wx', executable ? 0o755 : 0o644)
   let closed = false
   return {
