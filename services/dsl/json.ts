@@ -17,16 +17,26 @@ export function mapValues<From, To>(
   return Object.fromEntries(pairs.map(([key, value]) => [key, change(value, key)]))
 }
 
-/** Changes the members of a list or mapping. If none changes, the collection itself is returned, and stays shared. */
-export function mapMembers<T extends Json[] | JsonObject>(collection: T, change: (member: Json) => Json): T {
-  let changed = false
-  const visit = (member: Json): Json => {
-    const result = change(member)
-    changed ||= result !== member
-    return result
+/** Changes the values of a record. If none changes, the record itself is returned, and stays shared. */
+export function mapShared<Value>(
+  record: Record<string, Value>,
+  change: (value: Value) => Value,
+): Record<string, Value> {
+  let result = record
+  for (const key in record) {
+    const value = change(record[key] as Value)
+    if (value === record[key]) continue
+    if (result === record) result = { ...record }
+    result[key] = value
   }
-  const copy = Array.isArray(collection) ? collection.map(visit) : mapValues<Json, Json>(collection, visit)
-  return changed ? (copy as T) : collection
+  return result
+}
+
+/** The same for the members of a list or a mapping. */
+export function mapMembers<T extends Json[] | JsonObject>(collection: T, change: (member: Json) => Json): T {
+  if (!Array.isArray(collection)) return mapShared<Json>(collection, change) as T
+  const items = collection.map((item) => change(item))
+  return items.every((item, at) => item === collection[at]) ? collection : (items as T)
 }
 
 /** Leaves out the fields that are undefined, as JSON would. */

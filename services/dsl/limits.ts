@@ -25,6 +25,8 @@ export const LIMITS = {
 
 /** What a value counts for besides its text. */
 const VALUE_SIZE = 16
+/** Up to this size, measuring a value again is cheaper than remembering it. */
+const SMALL_SIZE = 512
 
 export const EXPANDED_SIZE = `${LIMITS.expandedSize / 2 ** 20} MB`
 
@@ -70,19 +72,26 @@ export class Budget {
   }
 
   measure(value: unknown, level = 0): Extent {
-    if (typeof value === 'string') return { size: VALUE_SIZE + value.length, depth: 0 }
-    if (typeof value !== 'object' || value === null) return { size: VALUE_SIZE, depth: 0 }
+    if (typeof value !== 'object' || value === null)
+      return { size: VALUE_SIZE + (typeof value === 'string' ? value.length : 0), depth: 0 }
     if (level > LIMITS.evaluationDepth) return { size: Infinity, depth: Infinity }
     const known = this.#extents.get(value)
     if (known) return known
     const extent = { size: VALUE_SIZE, depth: 1 }
-    for (const member of Object.values(value)) {
-      const { size, depth } = this.measure(member, level + 1)
-      extent.size += size
-      extent.depth = Math.max(extent.depth, depth + 1)
+    if (Array.isArray(value)) for (const item of value) this.#add(item, extent, level)
+    else {
+      for (const key in value) {
+        extent.size += key.length
+        this.#add(value[key as keyof object], extent, level)
+      }
     }
-    if (!Array.isArray(value)) for (const key in value) extent.size += key.length
-    this.#extents.set(value, extent)
+    if (extent.size > SMALL_SIZE) this.#extents.set(value, extent)
     return extent
+  }
+
+  #add(member: unknown, to: Extent, level: number): void {
+    const { size, depth } = this.measure(member, level + 1)
+    to.size += size
+    to.depth = Math.max(to.depth, depth + 1)
   }
 }

@@ -15,18 +15,19 @@ export const ONE_INSTANCE: Scaling = { default: 1, min: 0, max: -1 }
 
 /** The nodes of a blueprint or a plan, whole and in the order written. They share their parts: change none. */
 export function nodesOf<Count>({ nodes, nodeTypes, relationshipTypes }: Topology<Count>): Node<Count | number>[] {
-  return nodes.map(({ properties, operations, relationships = [], scaling = ONE_INSTANCE, ...identity }) => {
-    const common = commonsOf(nodeTypes, identity.type)
-    return {
-      ...identity,
+  return nodes.map(({ id, type, hostId, properties, operations, relationships = [], scaling = ONE_INSTANCE }) => {
+    const common = commonsOf(nodeTypes, type)
+    const node: Node<Count | number> = {
+      id,
+      type,
       typeHierarchy: common.typeHierarchy,
       properties: overlay(common.properties, properties),
       scaling,
       operations: overlay(common.operations, operations),
-      relationships: relationships.map((stored) =>
-        wholeRelationship(stored, commonsOf(relationshipTypes, stored.type)),
-      ),
+      relationships: relationships.map((one) => wholeRelationship(one, commonsOf(relationshipTypes, one.type))),
     }
+    if (hostId !== undefined) node.hostId = hostId
+    return node
   })
 }
 
@@ -88,7 +89,7 @@ export function containersOf(nodes: Iterable<Node<unknown>>): Map<string, string
 
 /** Two instances have one relationship at most: the containment if there is one, or else the last declared. */
 export function effectiveRelationships(declared: Relationship[]): Relationship[] {
-  if (declared.length < 2) return declared
+  if (declared.length < 2 || new Set(declared.map(({ target }) => target)).size === declared.length) return declared
   const byTarget = new Map([...declared, ...declared.filter(isContainment)].map((one) => [one.target, one]))
   return declared.filter((relationship) => byTarget.get(relationship.target) === relationship)
 }
@@ -146,8 +147,9 @@ function difference<Value>(
   common: Record<string, Value>,
 ): Record<string, Value> | undefined {
   if (whole === common) return undefined
-  const entries = Object.entries(whole).filter(([key, value]) => common[key] !== value)
-  return entries.length > 0 ? Object.fromEntries(entries) : undefined
+  let particular: Record<string, Value> | undefined
+  for (const key in whole) if (whole[key] !== common[key]) (particular ??= {})[key] = whole[key] as Value
+  return particular
 }
 
 function overlay<Value>(common: Record<string, Value>, particular?: Record<string, Value>): Record<string, Value> {

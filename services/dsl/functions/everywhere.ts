@@ -1,6 +1,6 @@
 import type { Json } from '../../../plugins/sdk/index.ts'
-import { mapValues } from '../json.ts'
-import type { Blueprint, Node, Operation, Operations, Output, Scaling } from '../model.ts'
+import { mapShared, mapValues } from '../json.ts'
+import type { Blueprint, Node, Operation, Operations, Output, Relationship, Scaling } from '../model.ts'
 import type { Context, StaticEvaluator } from './static.ts'
 
 type Sections = Pick<
@@ -25,7 +25,7 @@ export function evaluateEverywhere(
     return evaluated
   }
   const operations = (written: Operations, context: Context): Operations =>
-    mapValues(written, (one) => operation(one, context))
+    mapShared(written, (one) => operation(one, context))
   const scaling = (counts: Scaling<Json>, context: Context): Scaling<Json> => ({
     default: evaluator.evaluate(counts.default, context),
     min: evaluator.evaluate(counts.min, context),
@@ -37,6 +37,14 @@ export function evaluateEverywhere(
       value: evaluator.evaluate(one.value, { owner: `${kind} '${name}'` }),
     }))
 
+  const relationship = (written: Relationship, source: string): Relationship => {
+    const { target } = written
+    const context = { owner: `the relationship of '${source}' to '${target}'`, SOURCE: source, TARGET: target }
+    const sourceOperations = operations(written.sourceOperations, context)
+    const targetOperations = operations(written.targetOperations, context)
+    const same = sourceOperations === written.sourceOperations && targetOperations === written.targetOperations
+    return same ? written : { ...written, sourceOperations, targetOperations }
+  }
   const node = (written: Node<Json>): Node<Json> => {
     const context = evaluator.contextOf(written.id)
     return {
@@ -44,19 +52,7 @@ export function evaluateEverywhere(
       properties: evaluator.members(written.properties, context),
       scaling: scaling(written.scaling, context),
       operations: operations(written.operations, context),
-      relationships: written.relationships.map((relationship) => {
-        const { target, sourceOperations, targetOperations } = relationship
-        const between = {
-          owner: `the relationship of '${written.id}' to '${target}'`,
-          SOURCE: written.id,
-          TARGET: target,
-        }
-        return {
-          ...relationship,
-          sourceOperations: operations(sourceOperations, between),
-          targetOperations: operations(targetOperations, between),
-        }
-      }),
+      relationships: written.relationships.map((one) => relationship(one, written.id)),
     }
   }
 

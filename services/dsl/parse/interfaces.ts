@@ -29,6 +29,8 @@ interface User {
   site: Site
 }
 
+const NO_OVERRIDES: ReadonlyMap<string, never> = new Map<string, never>()
+
 /** Merges interfaces operation by operation: down a line of types, and then into a template. */
 export class Interfaces {
   readonly #schemas: Schemas
@@ -66,7 +68,7 @@ export class Interfaces {
 
   ofTemplate(written: WrittenInterfaces | undefined, inherited: TypeOperations, user: User): Operations {
     this.#budget.spend(inherited.size, `the operations of ${user.owner}`)
-    const overrides = new Map(declarations(written))
+    const overrides = written ? new Map(declarations(written)) : NO_OVERRIDES
     const operations: Operations = {}
     for (const [name, base] of inherited) {
       const operation = overrides.has(name) ? undefined : (this.#untouched.get(base) ?? this.#inherit(name, base, user))
@@ -82,8 +84,8 @@ export class Interfaces {
   #inherit(name: string, base: Declared<Parameters>, user: User): Operation | undefined {
     const inputs = this.#inputs(name, base.inputs, {}, user)
     const operation = this.#finish({ ...base, inputs })
-    if (operation && Object.keys(inputs).length === Object.keys(base.inputs).length)
-      this.#untouched.set(base, operation)
+    const lacksNothing = Object.keys(inputs).length === Object.keys(base.inputs).length
+    if (operation && lacksNothing) this.#untouched.set(base, operation)
     return operation
   }
 

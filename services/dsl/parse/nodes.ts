@@ -74,10 +74,9 @@ function checkHostAgents(nodes: Nodes, { templates, problems }: Workshop): void 
   // A faulty node may be the host that another seems to lack.
   if (![...nodes.values()].every(sound)) return
   const check = (id: string, operations: Operations): void => {
-    if (nodes.get(id)?.hostId) return
-    const [name, operation] = Object.entries(operations).find(([, { executor }]) => executor === 'host_agent') ?? []
-    if (!operation) return
-    const message = `node '${id}' is in no host, but '${name}' of the plugin '${operation.plugin}' runs on a host_agent`
+    const name = Object.keys(operations).find((one) => operations[one]?.executor === 'host_agent')
+    if (name === undefined || nodes.get(id)?.hostId) return
+    const message = `node '${id}' is in no host, but '${name}' of the plugin '${operations[name]?.plugin}' runs on a host_agent`
     const hint = "contain it in a Compute node, or set 'executor: central_deployment_agent'"
     problems.report('operation', message, templates.get(id)?.site, hint)
   }

@@ -12,7 +12,7 @@ const AFTER_OPERATION = 'cloudify.relationships.depends_on_lifecycle_operation'
 
 export function readRelationships(source: string, written: WrittenRelationship[], shop: Workshop): Relationship[] {
   const { problems } = shop
-  const relationships = written.flatMap((one) => readRelationship(source, one, shop) ?? [])
+  const relationships = written.map((one) => readRelationship(source, one, shop)).filter((one) => one !== undefined)
   const containers = relationships.filter(isContainment)
   if (containers[1]) {
     const message = `node '${source}' is contained in more than one node: ${containers.map(({ target }) => target).join(', ')}`

@@ -24,6 +24,7 @@ export function readScalingGroups(
   budget: Budget,
 ): Record<string, ScalingGroup<Json>> {
   const scaled = targetedGroups(policies, groups, problems)
+  if (scaled.size === 0) return {}
   refuseUnscaledMembers(scaled, groups, problems)
   const groupOf = membership(scaled, problems)
   const containerOf = containersOf(nodes.values())

@@ -1,6 +1,6 @@
 import { defined, listAt } from '../json.ts'
 import { LIMITS, overLimit } from '../limits.ts'
-import type { Instance, Node, Relationship, Resize, ScalingGroup } from '../model.ts'
+import type { Instance, InstanceRelationship, Node, Relationship, Resize, ScalingGroup } from '../model.ts'
 import { BlueprintError } from '../problems.ts'
 import { effectiveRelationships, isContainment } from '../topology.ts'
 import { type Copy, copiesOf } from './copies.ts'
@@ -13,6 +13,11 @@ export interface Layout {
   sizes: Record<string, Resize>
   /** Instances that exist, and keep their identity if there is still room for them. */
   previous: Instance[]
+}
+
+interface Wiring {
+  relationship: Relationship
+  targetsOf: (source: Copy) => Copy[]
 }
 
 /** The instances of every node, with their relationships. */
@@ -34,7 +39,7 @@ export function expand({ nodes, scalingGroups, sizes, previous }: Layout, random
     const wiring = effectiveRelationships(node.relationships).map((relationship) => {
       const targetsOf = wire(relationship, sources, copiesNamed(relationship.target), existing)
       for (const source of sources) links += targetsOf(source).length
-      if (links <= LIMITS.relationshipInstances) return { ...relationship, targetsOf }
+      if (links <= LIMITS.relationshipInstances) return { relationship, targetsOf }
       throw overLimit(
         `'${node.id}' takes the deployment past the limit of ${LIMITS.relationshipInstances} relationships`,
       )
@@ -45,13 +50,20 @@ export function expand({ nodes, scalingGroups, sizes, previous }: Layout, random
         nodeId: node.id,
         index: indexOf(copy.id),
         hostId: copy.hostId,
-        relationships: wiring.flatMap(({ type, target, targetsOf }) =>
-          targetsOf(copy).map(({ id }) => ({ type, target, targetId: id })),
-        ),
+        relationships: linksOf(copy, wiring),
         scalingGroups: groupsOf(copy),
       }),
     )
   })
+}
+
+function linksOf(copy: Copy, wiring: Wiring[]): InstanceRelationship[] {
+  const links: InstanceRelationship[] = []
+  for (const { relationship, targetsOf } of wiring) {
+    for (const { id } of targetsOf(copy))
+      links.push({ type: relationship.type, target: relationship.target, targetId: id })
+  }
+  return links
 }
 
 /** An instance keeps its index, and new ones count on from the highest. */
@@ -70,12 +82,7 @@ function groupsOf(copy: Copy): Instance['scalingGroups'] {
 }
 
 /** Which targets each source is related to. */
-function wire(
-  relationship: Relationship,
-  sources: Copy[],
-  targets: Copy[],
-  existing: Instance[],
-): (source: Copy) => Copy[] {
+function wire(relationship: Relationship, sources: Copy[], targets: Copy[], existing: Instance[]): Wiring['targetsOf'] {
   if (isContainment(relationship)) return ({ container }) => (container ? [container] : [])
   const [[source], [target]] = [sources, targets]
   if (!source || !target) return () => []

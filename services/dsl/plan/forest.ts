@@ -28,11 +28,17 @@ export function forestOf(nodes: Node[], groups: Record<string, ScalingGroup>): M
     parents.set(outermost, container)
   }
 
+  const parentOf = (child: string): string[] => {
+    const parent = parents.get(child)
+    return parent === undefined ? [] : [parent]
+  }
   const forest = new Map<string, Unit>()
-  for (const name of dependenciesFirst(units.keys(), (child) => [parents.get(child) ?? []].flat())) {
+  for (const name of dependenciesFirst(units.keys(), parentOf)) {
     const unit = units.get(name)
-    const parent = forest.get(parents.get(name) ?? '')
-    if (unit) forest.set(name, { ...unit, parent, group: parent?.node ? parent.group : parent })
+    if (!unit) continue
+    unit.parent = forest.get(parents.get(name) ?? '')
+    unit.group = unit.parent?.node ? unit.parent.group : unit.parent
+    forest.set(name, unit)
   }
   return forest
 }

@@ -74,6 +74,7 @@ function flawOfText(text: string, { choices, format }: Rule): Problem | undefine
 function conformRecord(written: JsonObject, { fields = {}, required }: Rule, site: Site, reading: Reading): JsonObject {
   const { problems } = reading
   const result: JsonObject = {}
+  let changed = false
   for (const key in written) {
     const value = written[key] ?? null
     const rule = own(fields, key)
@@ -84,17 +85,19 @@ function conformRecord(written: JsonObject, { fields = {}, required }: Rule, sit
       const conformed = conformValue(value, rule, [written, key], reading)
       if (conformed !== undefined) result[key] = conformed
     }
+    changed ||= own(result, key) !== value
   }
   for (const key of required ?? []) {
     if ((written[key] ?? null) === null) problems.report('missing-key', `${nameOf(site)} has no '${key}'`, site)
   }
-  return problems.places.inherit(result, written)
+  return changed ? problems.places.inherit(result, written) : written
 }
 
 function conformMembers(written: Json[] | JsonObject, rule: Rule, reading: Reading): Json {
   const { places } = reading.problems
   if (Array.isArray(written)) {
     const items = written.map((item, index) => conformValue(item, rule, [written, index], reading))
+    if (items.every((item, index) => item === written[index])) return written
     const sound = items.filter((item) => item !== undefined)
     return places.inherit(sound, written)
   }
