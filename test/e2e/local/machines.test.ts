@@ -4,6 +4,7 @@ import { promisify } from 'node:util'
 import t from 'tap'
 import { plugin } from '../../../plugins/local/index.ts'
 import { newKey } from '../../support/conformance.ts'
+import { until } from '../../support/until.ts'
 import {
   connectTo,
   get,
@@ -16,7 +17,6 @@ import {
   signal,
   ssh,
   tracesOf,
-  until,
 } from './lab.ts'
 
 process.env.MANAGER_ONLY = 'hunter2'
