@@ -8,6 +8,8 @@ import { type Kind, type KubeObject, keyOf } from './objects.ts'
 export type InformerOptions = { kube: Pick<KubeClient, 'list' | 'watch'>; clock: Clock; log: Logger }
 
 const RECONNECT: Backoff = { firstMs: 100, longestMs: 5 * SECOND }
+/** A watch that breaks or expires is routine, and an outage is told once. */
+const FAILURES_WORTH_A_WARNING = 5
 
 /** A store of trimmed objects by `namespace/name`, kept current by a list and then a watch. */
 export class Informer<T extends KubeObject> extends Store<T> {
@@ -18,6 +20,7 @@ export class Informer<T extends KubeObject> extends Store<T> {
   #markSynced = (): void => {}
   /** Where the next watch starts. Undefined when it takes a list to know. */
   #version: string | undefined
+  #failures = 0
 
   constructor(kind: Kind<T>, only: Selection = {}) {
     super(keyOf)
@@ -29,20 +32,20 @@ export class Informer<T extends KubeObject> extends Store<T> {
   }
 
   async run({ kube, clock, log }: InformerOptions, signal: AbortSignal): Promise<void> {
-    let failures = 0
     while (!signal.aborted) {
       try {
         await this.#follow(kube, this.#version ?? (await this.#list(kube)))
-        failures = 0
+        this.#failures = 0
       } catch (error) {
         if (signal.aborted) return
-        failures += 1
+        this.#failures += 1
         // A broken connection can resume. A refusal may mean that the server no longer has that version.
         if (error instanceof ApiError) this.#version = undefined
-        const expired = error instanceof ApiError && error.status === 410
-        log[expired ? 'debug' : 'warn'](`Watching ${this.#kind.plural} failed: ${messageOf(error)}`)
+        log[this.#failures === FAILURES_WORTH_A_WARNING ? 'warn' : 'debug'](
+          `Watching ${this.#kind.plural} failed: ${messageOf(error)}`,
+        )
       }
-      await sleep(clock, delayAfter(failures, RECONNECT), signal)
+      await sleep(clock, delayAfter(this.#failures, RECONNECT), signal)
     }
   }
 
@@ -61,6 +64,7 @@ export class Informer<T extends KubeObject> extends Store<T> {
       if (event.type === 'DELETED') this.delete(keyOf(this.#kind.trim(event.object)))
       else if (event.type !== 'BOOKMARK') this.put(this.#kind.trim(event.object))
       this.#version = event.object.metadata?.resourceVersion
+      this.#failures = 0
     }
   }
 }

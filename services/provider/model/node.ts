@@ -21,6 +21,8 @@ type NodeFields = {
   ready: string
   readyChangedAt: number
   scaleDownDisabled: boolean
+  /** As its kubelet last reported. */
+  hasVolumesMounted: boolean
 }
 
 export const NODE = defineKind(
@@ -43,6 +45,7 @@ export const NODE = defineKind(
         annotations['cluster-autoscaler.kubernetes.io/scale-down-disabled'],
         annotations['karpenter.sh/do-not-disrupt'],
       ].includes('true'),
+      hasVolumesMounted: Boolean(status.volumesInUse?.length),
     }
   },
 )

@@ -107,7 +107,9 @@ export class NodeController implements Controller {
     if (!node.finalizers.includes(MACHINE_FINALIZER) || (node.ready === 'True' && !isLeaving(node))) return SETTLED
     ledger.assertCurrent()
     events.normal(node, 'DeletingNode', 'Deleting the Node, because its machine is gone')
-    if (node.deletedAt) await kube.removeFinalizer(node, MACHINE_FINALIZER)
+    // Kubernetes would wait six minutes for the dead kubelet to unmount them, even once the Node is gone.
+    if (node.hasVolumesMounted) await kube.patch(node, { status: { volumesInUse: null } }, '/status')
+    else if (node.deletedAt) await kube.removeFinalizer(node, MACHINE_FINALIZER)
     else await kube.delete(node)
     return SETTLED
   }
