@@ -8,6 +8,7 @@ import type { Site } from './places.ts'
 import type { Problems } from './problems.ts'
 import { describe, isMapping, kindOf, numberOf } from './scalars.ts'
 import { suggest } from './suggest.ts'
+import { resolvePlain } from './yaml/resolve.ts'
 
 const CHECKED_TYPES: Record<string, (value: Json) => boolean> = {
   integer: (value) => kindOf(value) === 'integer',
@@ -85,7 +86,8 @@ export class Values {
     }
     if (schema || !fitsPrimitive(value, type)) {
       const message = `${nameSubject(subject)} must be of type ${type}, but is ${describe(value)}`
-      this.#report('wrong-type', message, subject.site)
+      const quoted = !schema && typeof value === 'string' && fitsPrimitive(resolvePlain(value), type)
+      this.#report('wrong-type', message, subject.site, quoted ? 'remove the quotes' : undefined)
     }
     return value
   }

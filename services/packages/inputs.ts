@@ -72,7 +72,7 @@ function parse(text: string, name: string): Json {
     const quotable = problem.code === 'syntax' && (start === '*' || start === '!' || start === '')
     const reason = quotable
       ? 'this is not valid YAML; put quotes around a value that starts with * or !'
-      : problem.message
+      : [problem.message, problem.hint].filter(Boolean).join('; ')
     throw new PackageError(`${name}:${problem.location?.line}:${problem.location?.column}: ${reason}`)
   }
 }

@@ -60,11 +60,21 @@ function attempt(text: string): Event[] | YamlFault {
   }
 }
 
+/** The usual slips, by the look of the line that the parser stopped on. */
+const SLIPS: [RegExp, string][] = [
+  [/^ *\t/, 'indent with spaces, not tabs'],
+  [/^```/, 'remove the Markdown fence'],
+  [/: [^"'[{].*: /, "put quotes around a value that has ': ' in it"],
+]
+
 function syntaxFault(text: string, reason: string, offset: number): YamlFault {
-  const lineStart = text.lastIndexOf('\n', offset - 1) + 1
-  const before = text.slice(lineStart, offset + 1)
-  let hint: string | undefined
-  if (/^ *\t/.test(before)) hint = 'indent with spaces, not tabs'
-  else if (before.endsWith(':') && before.includes(': ')) hint = "put quotes around a value that has ': ' in it"
+  const start = text.lastIndexOf('\n', offset - 1) + 1
+  const line = text
+    .slice(start, start + 1000)
+    .split('\n', 1)
+    .join()
+  // It looks like a space, and the parser often stumbles only on the line after it.
+  const pasted = /(?:^ *|[:-])\u00A0/m.test(text.slice(Math.max(0, start - 200), start) + line)
+  const hint = pasted ? 'replace the no-break space near here' : SLIPS.find(([look]) => look.test(line))?.[1]
   return new YamlFault('syntax', `invalid YAML: ${reason}`, offset, hint)
 }

@@ -33,7 +33,7 @@ export class Manifest {
     this.#claim(path, entry.kind === 'hardlink' ? 'file' : entry.kind, entry)
     if (entry.kind !== 'symlink') return original === path ? undefined : { path, original }
     checkSymlink(entry.name, segments.length - 1, entry.linkTarget ?? '')
-    this.symlinks.set(path, entry.linkTarget ?? '')
+    this.symlinks.set(path, entry.linkTarget?.normalize() ?? '')
     return undefined
   }
 
@@ -79,8 +79,11 @@ export function checkSymlink(name: string, depth: number, target: string): void 
 }
 
 function segmentsOf(name: string, entry: Entry): string[] {
-  // Windows tools write backslashes.
-  const segments = name.split(/[/\\]/).filter((segment) => segment !== '' && segment !== '.')
+  // Windows tools write backslashes. macOS writes an accent apart from its letter, which no one types.
+  const segments = name
+    .normalize()
+    .split(/[/\\]/)
+    .filter((segment) => segment !== '' && segment !== '.')
   if (/^(?:[/\\]|[a-z]:[/\\])/i.test(name) || segments.includes('..')) {
     throw refusal(entry, "leaves the package's folder; pack it again with paths relative to that folder")
   }

@@ -25,7 +25,9 @@ t.test('text is converted by the declared type', async (t) => {
 
 t.test('a string that a file quoted is not converted', async (t) => {
   t.equal(await valueOf('{ type: string }', keepStrings({ n: '3' })), '3')
-  t.match(await problemsOf(valueOf('{ type: integer }', keepStrings({ n: '3' }))), ['must be of type integer'])
+  t.match(await problemsOf(valueOf('{ type: integer }', keepStrings({ n: '3' }))), [
+    'but is a string (remove the quotes)',
+  ])
 })
 
 t.test('an input that is not given takes its default, that of its data type, or null if it is optional', async (t) => {

@@ -77,6 +77,8 @@ t.test('a fault in the YAML says what it is', async (t) => {
     ['a: "text\nb: 1', /^file.yaml:1:4: error: this " is never closed/],
     ['a:\n\tb: 1', /^file.yaml:2:.*indent with spaces, not tabs/s],
     ['a: note: this', /^file.yaml:1:.*put quotes around a value that has ': '/s],
+    ['a: 1\nb:\u00A02\nc: 3', /no-break space/],
+    ['```yaml\na: 1\n```', /remove the Markdown fence/],
     ['a: &first 1\nb: *frist', /^file.yaml:2:4:.*'frist'.*did you mean 'first'/s],
     ['a: &a [*a]', /no finished value before this one has the anchor 'a'/],
     ['a: {{ name }}', /quote a value that starts with {{/],

@@ -52,7 +52,9 @@ t.test('as GitHub makes them', async (t) => {
 t.test('as macOS makes them', async (t) => {
   const members = ['._site', 'site/._é.yaml', 'site/.DS_Store', '__MACOSX/site/._é.yaml', 'site/é.yaml']
   for (const format of [tarGz, zip]) {
-    t.strictSame(await contentsOf(t, format(...members.map((name) => ({ name })))), { 'é.yaml': '' })
+    t.strictSame(await contentsOf(t, format(...members.map((name) => ({ name: name.normalize('NFD') })))), {
+      'é.yaml': '',
+    })
   }
 })
 
