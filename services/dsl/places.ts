@@ -1,4 +1,5 @@
 import type { Location, Source } from './model.ts'
+import type { Kind } from './scalars.ts'
 
 /** A list or mapping that was read from YAML, one of its members, or that member's key. */
 export type Site = readonly [collection: object, member?: string | number, part?: 'key']
@@ -8,6 +9,8 @@ export interface Place {
   start: number
   /** Three entries a member: its key or index, the key's offset and the value's. Flat, because few are ever read. */
   members: (string | number)[]
+  /** The keys that YAML read as something other than a string, such as `on` or `80`. */
+  scalarKeys?: Map<string, Kind>
 }
 
 /** Remembers where collections were written. Lines and columns are worked out only for a message. */

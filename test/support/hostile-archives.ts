@@ -1,7 +1,7 @@
 // Archives that leave their folder or explode, each with words of the refusal that it must get.
 import { readFileSync } from 'node:fs'
 import { gzipSync } from 'node:zlib'
-import { tar, tarGz, tarGzOfZeros, zip } from './archives.ts'
+import { tar, tarGz, tarGzOfZeros, tarHeader, zip } from './archives.ts'
 
 const MAIN = { name: 'blueprint.yaml', content: 'text' }
 const link = (name: string, linkpath: string) => ({ name, type: 'SymbolicLink', linkpath })
@@ -35,6 +35,10 @@ export const HOSTILE_ARCHIVES: Record<string, { bytes: () => Buffer; refusal: st
   },
   'a named pipe': { bytes: () => tarGz(MAIN, { name: 'x', type: 'FIFO' }), refusal: "'x' is not a file, a folder" },
   'folders that nest without end': { bytes: () => zip({ name: 'a/'.repeat(101) }), refusal: 'at most 100 levels' },
+  'entries without end': {
+    bytes: () => Buffer.concat(Array(1000).fill(gzipSync(Buffer.concat(Array(1000).fill(tarHeader({ name: 'x' })))))),
+    refusal: "'x' takes it past the limit of 50000 entries",
+  },
   'one file of 5 GB of zeros': { bytes: () => tarGzOfZeros(1, 5000), refusal: "'zeros-0' takes it past" },
   'a hundred files of 200 MB of zeros': { bytes: () => tarGzOfZeros(100, 200), refusal: "'zeros-1' unpacks past" },
   'a bzip2 bomb': {

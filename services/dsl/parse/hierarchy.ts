@@ -27,7 +27,7 @@ export function deriveTypes<Written extends { derived_from?: string }, Built>(
 ): Map<string, Built & Derived> {
   const needs = (name: string): string[] => {
     const written = definitions.get(name)?.value
-    const all = written ? [written.derived_from ?? '', ...(uses?.(written) ?? [])] : []
+    const all = written ? [written.derived_from ?? [], uses?.(written) ?? []].flat() : []
     return all.filter((other) => definitions.has(other))
   }
   const order = dependenciesFirst(definitions.keys(), needs, (path) => {

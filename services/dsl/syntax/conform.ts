@@ -101,8 +101,19 @@ function conformMembers(written: Json[] | JsonObject, rule: Rule, reading: Readi
     const sound = items.filter((item) => item !== undefined)
     return places.inherit(sound, written)
   }
+  checkNames(written, reading.problems)
   // Its members are mappings too. An empty one stands in for what is absent or faulty, so the name stays known.
   const result: JsonObject = {}
   for (const key in written) result[key] = conformValue(written[key] ?? {}, rule, [written, key], reading) ?? {}
   return places.inherit(result, written)
+}
+
+/** Otherwise an input named `no` would silently become one named `false`. */
+function checkNames(definitions: JsonObject, problems: Problems): void {
+  for (const [name, kind] of problems.places.get(definitions)?.scalarKeys ?? []) {
+    const message = `a name must be a string, and '${name}' is ${nameKind(kind)}`
+    problems.report('wrong-type', message, [definitions, name, 'key'], 'put it in quotes')
+  }
+  if (Object.hasOwn(definitions, ''))
+    problems.report('invalid-value', 'a name cannot be empty', [definitions, '', 'key'])
 }

@@ -13,7 +13,7 @@ import { Budget, EXPANDED_SIZE, LIMITS } from '../limits.ts'
 import type { Location, Source } from '../model.ts'
 import type { Place } from '../places.ts'
 import { Problems } from '../problems.ts'
-import { isMapping, taggedScalar } from '../scalars.ts'
+import { isMapping, kindOf, taggedScalar } from '../scalars.ts'
 import { suggest } from '../suggest.ts'
 import { readEvents, YamlFault } from './events.ts'
 import { resolvePlain, resolveTagged } from './resolve.ts'
@@ -143,7 +143,7 @@ class Composer {
     const merged: JsonObject[] = []
     for (let keyEvent = this.#next(); keyEvent; keyEvent = this.#next()) {
       const keyAt = Math.max(offsetOf(keyEvent), place.start)
-      const key = keyText(this.#value(keyEvent, depth), keyAt)
+      const key = this.#key(this.#value(keyEvent, depth), keyAt, place)
       const valueEvent = this.#next() ?? keyEvent
       const value = this.#value(valueEvent, depth)
       if (key === '<<' && keyEvent.type === EVENT_ID.SCALAR && keyEvent.style === SCALAR_STYLE.PLAIN) {
@@ -159,6 +159,12 @@ class Composer {
     if (merged.length === 0) return mapping
     place.members = [...merged.flatMap((other) => this.#problems.places.get(other)?.members ?? []), ...place.members]
     return Object.fromEntries([...merged, mapping].flatMap((part) => Object.entries(part)))
+  }
+
+  #key(written: Json, offset: number, place: Place): string {
+    const key = keyText(written, offset)
+    if (typeof written !== 'string') (place.scalarKeys ??= new Map()).set(key, kindOf(written))
+    return key
   }
 
   #warnOfRepeat(key: string, offset: number): void {

@@ -6,7 +6,7 @@ export const ARCHIVE_LIMITS = {
   freeBytes: 256 * 2 ** 20,
   /** Less, because this much takes as long to decode. */
   freeBzip2Bytes: 32 * 2 ** 20,
-  entries: 100_000,
+  entries: 50_000,
   pathSegments: 100,
   pathBytes: 2048,
 } as const

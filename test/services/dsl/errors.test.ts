@@ -82,6 +82,8 @@ t.test('each fault gives one problem, and none that follows from it', async (t) 
   const faults = [
     ['node_template: {}', "unknown key 'node_template' in the file (did you mean 'node_templates'?)"],
     ['description: 12', "'description' must be a string, not an integer (put it in quotes)"],
+    ['inputs: { no: {}, "yes": {} }', "a name must be a string, and 'false' is a boolean (put it in quotes)"],
+    ['node_types: { "": {} }', 'a name cannot be empty'],
     ['outputs: { o: {} }', "'o' has no 'value'"],
     [nodes('web: {}'), "node 'web' has no 'type'"],
     [nodes('web: { type: Compute }'), "unknown type 'Compute' (did you mean 'cloudify.nodes.Compute'?)"],
