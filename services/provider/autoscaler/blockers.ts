@@ -13,18 +13,24 @@ const usesLocalDisk: Blocker = (pod) => pod.localVolume && `keeps data on the no
 
 /** Why a node has to stay, however idle it is. It is asked again up to the last moment of a removal. */
 export function reasonToKeep(node: Node, pods: Pod[], volumes: Volume[]): string | undefined {
-  return reasonInNode(node, volumes) ?? reasonInPods(pods, [optedOut, unowned, usesLocalDisk])
+  return reasonInNode(node, pods, volumes) ?? reasonInPods(pods, [optedOut, unowned, usesLocalDisk])
 }
 
 /** A person has asked for a smaller pool, so only lasting data and another person's word count against that. */
 export function reasonToKeepSurplus(node: Node, pods: Pod[], volumes: Volume[]): string | undefined {
-  return reasonInNode(node, volumes) ?? reasonInPods(pods, [optedOut])
+  return reasonInNode(node, pods, volumes) ?? reasonInPods(pods, [optedOut])
 }
 
-function reasonInNode(node: Node, volumes: Volume[]): string | undefined {
+function reasonInNode(node: Node, pods: Pod[], volumes: Volume[]): string | undefined {
   if (node.scaleDownDisabled) return 'it is annotated not to be scaled down'
-  const held = volumes.find(({ hostBound, nodeAffinity }) => hostBound && matchesTerms(nodeAffinity ?? [], node))
+  const held = volumes.find((volume) => volume.hostBound && isOn(volume, node, pods))
   return held && `it holds the data of PersistentVolume ${held.name}`
+}
+
+/** A `hostPath` volume need not name its node. Its data is then wherever its pod runs. */
+function isOn({ nodeAffinity, claim }: Volume, node: Node, pods: Pod[]): boolean {
+  if (nodeAffinity) return matchesTerms(nodeAffinity, node)
+  return pods.some((pod) => claim && pod.namespace === claim.namespace && pod.claims.includes(claim.name))
 }
 
 function reasonInPods(pods: Pod[], blockers: Blocker[]): string | undefined {

@@ -39,6 +39,10 @@ await t.test('a light node goes when its pods fit elsewhere, and nothing pins it
     "the node's opt-out": { node: annotated('cluster-autoscaler.kubernetes.io/scale-down-disabled', 'true') },
     'a spent budget': { constraints: { budgets: [spent] } },
     'a host-bound volume': { constraints: { volumes: [heldBy('light')] } },
+    'a host-bound volume that names no node': {
+      pod: { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] },
+      constraints: { volumes: [{ name: 'precious', hostBound: true, claim: { namespace: 'default', name: 'data' } }] },
+    },
     "the pool's min": { pool: { min: 2 } },
   }
   for (const [name, { goes, pod, node, constraints, pool }] of Object.entries(cases)) {
