@@ -1,10 +1,25 @@
 import { join } from 'node:path'
-import { type Blueprint, BlueprintError, type Problem } from '../dsl/index.ts'
-import { PackageError, type ReadPackage, readPackage, unpack } from '../packages/index.ts'
-import { type BlueprintRecord, blobs, blueprints, deployments, type Visibility } from '../store/index.ts'
+import type { Json } from '../../plugins/sdk/index.ts'
+import type { Blueprint, Problem } from '../dsl/index.ts'
+import { type ReadPackage, unpack } from '../packages/index.ts'
+import {
+  type BlueprintRecord,
+  blobs,
+  blueprints,
+  deployments,
+  type Label,
+  labels,
+  maySee,
+  type Owned,
+  plugins,
+  type Visibility,
+} from '../store/index.ts'
 import type { Caller, Engine } from './engine.ts'
 import { forgetPackage, packageRoot, withScratch } from './package-cache.ts'
+import { isUsersFault, parsePackage } from './parsing.ts'
+import { newestAmong } from './plugin-versions.ts'
 import { newKey } from './random.ts'
+import { reachOf } from './reach.ts'
 import { found, Refusal } from './refusal.ts'
 
 /** An archive on this computer's disk. */
@@ -16,25 +31,50 @@ export async function getBlueprint(engine: Engine, tenant: string, id: string): 
 
 export const modelOf = (engine: Engine, uid: string): Promise<Blueprint> => blueprints.model(engine.store.sql, uid)
 
+/** What a list shows of a blueprint, and what others must not delete from under it. */
+export type Outline = Pick<Blueprint, 'inputs' | 'outputs' | 'metadata' | 'workflows' | 'groups'> & {
+  imports: string[]
+}
+
+function outlineOf({ blueprint, imports }: ReadPackage): Outline {
+  const { inputs, outputs, metadata, workflows, groups, importedBlueprints } = blueprint
+  const references = [
+    ...Object.values(importedBlueprints).map((id) => `blueprint:${id}`),
+    ...imports.flatMap((stored) => /^plugin:[^?]*/.exec(stored.import) ?? []),
+  ]
+  return { inputs, outputs, metadata, workflows, groups, imports: references }
+}
+
+/** Whether a blueprint that can see this blueprint or plugin imports it, as `blueprint:ID` or `plugin:NAME`. */
+export async function isImported({ store: { sql } }: Engine, imported: Owned, reference: string): Promise<boolean> {
+  for (const { uid, tenant } of await blueprints.mentioning(sql, JSON.stringify(reference))) {
+    if (tenant !== imported.tenant && imported.visibility !== 'global') continue
+    if ((await blueprints.outline<Outline>(sql, uid))?.imports.includes(reference)) return true
+  }
+  return false
+}
+
 /** Unpacks and parses a package, and stores nothing. */
-export function readArchive(engine: Engine, tenant: string, { file, mainFile, signal }: Archive): Promise<ReadPackage> {
+export function readArchive(engine: Engine, caller: Caller, { file, mainFile, signal }: Archive): Promise<ReadPackage> {
   const { store, settings } = engine
   return withScratch(engine, async (scratch) => {
+    const reach = await reachOf(store.sql, caller)
     try {
-      return await readPackage(await unpack(file, join(scratch, 'package')), mainFile, {
+      return await parsePackage(await unpack(file, join(scratch, 'package')), mainFile, {
         importMap: settings.importMap,
         allow: settings.fetchAllow,
         signal,
+        plugin: async (name, versions) =>
+          newestAmong(await plugins.named(store.sql, reach, name), versions)?.definition,
         async blueprint(id) {
-          const record = await blueprints.find(store.sql, tenant, id)
-          if (!record) return undefined
+          const record = await blueprints.find(store.sql, caller.tenant, id)
+          if (!record || !maySee(reach, record)) return undefined
           const imports = await blueprints.imports(store.sql, record.uid)
           return { rootDir: await packageRoot(engine, record.digest), mainFile: record.mainFile, imports }
         },
       })
     } catch (error) {
-      const isUsers = error instanceof BlueprintError || error instanceof PackageError
-      throw isUsers ? new Refusal('invalid_blueprint_error', error.message) : error
+      throw isUsersFault(error) ? new Refusal('invalid_blueprint_error', error.message) : error
     }
   })
 }
@@ -46,13 +86,21 @@ export async function refuseTakenId(engine: Engine, tenant: string, id: string):
   if (await blueprints.find(engine.store.sql, tenant, id)) throw taken(id)
 }
 
+/** Declared labels, without those whose value only a running deployment knows. */
+export function labelsIn(declared: Record<string, Json[]>): Label[] {
+  return Object.entries(declared).flatMap(([key, values]) =>
+    values.flatMap((value) => (typeof value === 'object' ? [] : [{ key, value: String(value) }])),
+  )
+}
+
 export async function uploadBlueprint(
   engine: Engine,
   caller: Caller,
-  upload: Archive & { id: string; visibility: Visibility },
+  upload: Archive & { id: string; visibility: Visibility; labels?: Label[] },
 ): Promise<{ record: BlueprintRecord; warnings: Problem[] }> {
   const { store, clock } = engine
-  const { blueprint, mainFile, imports, warnings } = await readArchive(engine, caller.tenant, upload)
+  const read = await readArchive(engine, caller, upload)
+  const { blueprint, mainFile, imports, warnings } = read
   const record: BlueprintRecord = {
     uid: newKey(engine.random),
     tenant: caller.tenant,
@@ -68,7 +116,9 @@ export async function uploadBlueprint(
     await blobs.putFile(store, upload.file, { holder: record.uid, digest: record.digest, createdAt: clock.now() })
     upload.signal.throwIfAborted()
     await store.transaction(async (tx) => {
-      if (!(await blueprints.insert(tx, record, { model: blueprint, imports }))) throw taken(record.id)
+      if (!(await blueprints.insert(tx, record, { outline: outlineOf(read), model: blueprint, imports })))
+        throw taken(record.id)
+      await labels.add(tx, record.uid, [...labelsIn(blueprint.blueprintLabels), ...(upload.labels ?? [])], record)
     })
   } catch (error) {
     // Should this fail too, housekeeping collects the chunks. It may also have been the commit's reply that was lost.
@@ -87,7 +137,7 @@ export async function deleteBlueprint(engine: Engine, record: BlueprintRecord): 
   const isLastOfItsPackage = await engine.store.transaction(async (tx) => {
     const users = await deployments.ofBlueprint(tx, record.uid)
     if (users.length > 0) {
-      const ids = users.map((deployment) => deployment.id).join(', ')
+      const ids = users.map(({ id, tenant }) => (tenant === record.tenant ? id : 'one in another tenant')).join(', ')
       throw new Refusal(
         'dependent_exists_error',
         `Blueprint '${record.id}' has deployments: ${ids}. Delete them first.`,

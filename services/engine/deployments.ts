@@ -7,16 +7,19 @@ import {
   deployments,
   executions,
   instances,
+  type Label,
+  labels,
   lockEntries,
+  type Owned,
   resources,
   type Visibility,
 } from '../store/index.ts'
-import { getBlueprint, modelOf } from './blueprints.ts'
+import { getBlueprint, labelsIn, modelOf } from './blueprints.ts'
 import { Deployment, newInstance, withoutInstances } from './deployment.ts'
 import type { Caller, Engine } from './engine.ts'
 import { evaluateIn } from './evaluation.ts'
 import { describe } from './ledger/records.ts'
-import { newKey } from './random.ts'
+import { newKey, newUuid } from './random.ts'
 import { found, messageOf, Refusal, type RefusalCode } from './refusal.ts'
 import { Secrecy } from './secrecy.ts'
 
@@ -40,18 +43,53 @@ export function planOrRefuse(engine: Engine, blueprint: Blueprint, inputs: JsonO
   }
 }
 
+export type DeploymentRequest = {
+  id: string
+  blueprintId: string
+  inputs: JsonObject
+  visibility: Visibility
+  displayName?: string | undefined
+  labels?: Label[]
+  /** May refuse the plan, before anything is stored. */
+  vet?(plan: Plan): Promise<void>
+}
+
+/** Cloudify runs a workflow to create a deployment, and programs written for it look for that execution. */
+function creationOf(
+  { uid, tenant, createdBy, createdAt }: Owned & { uid: string },
+  id: string,
+): executions.NewExecution {
+  const workflow = 'create_deployment_environment'
+  // A moment early, so that it sorts before an install that starts within the same millisecond.
+  const times = { createdAt: createdAt - 1, startedAt: createdAt, endedAt: createdAt }
+  const outcome = { status: 'terminated', error: '', dryRun: false } as const
+  return {
+    id,
+    tenant,
+    deployment: uid,
+    workflow,
+    definition: workflow,
+    parameters: {},
+    createdBy,
+    ...times,
+    ...outcome,
+  }
+}
+
 export async function createDeployment(
   engine: Engine,
   { tenant, user }: Caller,
-  request: { id: string; blueprintId: string; inputs: JsonObject; visibility: Visibility },
+  request: DeploymentRequest,
 ): Promise<DeploymentRecord> {
   const blueprint = await getBlueprint(engine, tenant, request.blueprintId)
   const plan = planOrRefuse(engine, await modelOf(engine, blueprint.uid), request.inputs)
+  await request.vet?.(plan)
   const now = engine.clock.now()
   const row = {
     uid: newKey(engine.random),
     tenant,
     id: request.id,
+    displayName: request.displayName ?? request.id,
     blueprint: blueprint.uid,
     host: null,
     ledgerRevision: 0,
@@ -68,6 +106,8 @@ export async function createDeployment(
       )
     }
     await instances.save(tx, row.uid, plan.instances.map(newInstance))
+    await labels.add(tx, row.uid, [...labelsIn(plan.labels), ...(request.labels ?? [])], row)
+    await executions.insert(tx, creationOf(row, newUuid(engine.random)))
   })
   return { ...row, blueprintId: blueprint.id, description: blueprint.description }
 }
@@ -108,7 +148,7 @@ export async function evaluateOutputs(
       values[name] = secrecy.hide(await evaluateIn({ store, secrecy, deployment }, value))
     } catch (error) {
       const reason = secrecy.redact(messageOf(error))
-      throw new Refusal('deployment_outputs_evaluation_error', `'${name}' of ${record.id} has no value: ${reason}`)
+      throw new Refusal(`deployment_${section}_evaluation_error`, `'${name}' of ${record.id} has no value: ${reason}`)
     }
   }
   return values

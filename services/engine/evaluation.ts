@@ -1,7 +1,8 @@
 import { type Json, type JsonObject, PluginError } from '../../plugins/sdk/index.ts'
 import { asCall, evaluate, type RuntimeInstance, type RuntimeScope } from '../dsl/index.ts'
-import { deployments, type Store, secrets } from '../store/index.ts'
+import { deployments, labels, maySee, type Owned, type Store, secrets } from '../store/index.ts'
 import { Deployment, type LiveInstance, planned } from './deployment.ts'
+import { reachOf } from './reach.ts'
 import { isSealed, type Secrecy } from './secrecy.ts'
 
 /** Whose operation it is. An output has none. */
@@ -32,7 +33,10 @@ export function evaluateWithSecrets(value: Json, store: Store, tenant: string, s
     instancesOf: refuse,
     capabilities: refuse,
     label: refuse,
-    secret: (name) => readSecret(store, tenant, name, open),
+    async secret(name) {
+      const secret = await secrets.find(store.sql, tenant, name)
+      return secret && open({ $sealed: secret.sealed })
+    },
   }))
 }
 
@@ -58,9 +62,14 @@ async function tracked(
   return result
 }
 
-async function readSecret(store: Store, tenant: string, name: string, open: Open): Promise<Json | undefined> {
-  const secret = await secrets.find(store.sql, tenant, name)
-  return secret && open({ $sealed: secret.sealed })
+/** A deployment reaches what its creator may see, so that a blueprint is no way to someone else's private things. */
+async function usableBy<Thing extends Owned>(
+  store: Store,
+  user: Owned,
+  thing: Thing | undefined,
+): Promise<Thing | undefined> {
+  if (thing?.visibility !== 'private') return thing
+  return maySee(await reachOf(store.sql, { tenant: user.tenant, user: user.createdBy }), thing) ? thing : undefined
 }
 
 /** `askers` are the deployments that wait for this one's capabilities. */
@@ -74,7 +83,7 @@ function scopeOf(store: Store, deployment: Deployment, open: Open, askers: strin
     inputs: plan.inputs,
     sys: {
       tenant: { name: record.tenant },
-      deployment: { id: record.id, name: record.id, blueprint: record.blueprintId, owner: record.createdBy },
+      deployment: { id: record.id, name: record.displayName, blueprint: record.blueprintId, owner: record.createdBy },
     },
     node: (id) => deployment.findNode(id),
     instance(id) {
@@ -82,13 +91,19 @@ function scopeOf(store: Store, deployment: Deployment, open: Open, askers: strin
       return instance && runtime(instance)
     },
     instancesOf: (nodeId) => deployment.instancesOf(nodeId).map(runtime),
-    secret: (name) => readSecret(store, record.tenant, name, open),
-    label: (key) => plan.labels[key]?.map(String),
+    async secret(name) {
+      const secret = await usableBy(store, record, await secrets.find(store.sql, record.tenant, name))
+      return secret && open({ $sealed: secret.sealed })
+    },
+    async label(key) {
+      const stored = (await labels.of(store.sql, record.uid)).filter((label) => label.key === key.toLowerCase())
+      return stored.length > 0 ? stored.map((label) => label.value) : plan.labels[key]?.map(String)
+    },
     async capabilities(id) {
       const path = [...askers, record.id]
       if (path.includes(id))
         throw new PluginError('invalid', `Capabilities form a cycle: ${[...path, id].join(' → ')}.`)
-      const other = await deployments.find(store.sql, record.tenant, id)
+      const other = await usableBy(store, record, await deployments.find(store.sql, record.tenant, id))
       if (!other) return undefined
       const provider = await Deployment.load(store.sql, other)
       const scope = scopeOf(store, provider, open, path)

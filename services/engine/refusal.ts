@@ -7,6 +7,7 @@ export type RefusalCode =
   | 'conflict_error'
   | 'constraint_error'
   | 'dependent_exists_error'
+  | 'deployment_capabilities_evaluation_error'
   | 'deployment_creation_error'
   | 'deployment_outputs_evaluation_error'
   | 'deployment_plugin_not_found'
@@ -15,14 +16,20 @@ export type RefusalCode =
   | 'illegal_action_error'
   | 'illegal_execution_parameters_error'
   | 'invalid_blueprint_error'
+  | 'invalid_filter_rule'
+  | 'invalid_plugin_error'
   | 'missing_required_deployment_input_error'
   | 'no_such_include_field_error'
   | 'nonexistent_workflow_error'
   | 'not_found_error'
+  | 'plugin_in_use'
+  | 'too_many_requests_error'
   | 'unauthorized_error'
   | 'unavailable_workflow_error'
   | 'unknown_deployment_input_error'
   | 'unknown_deployment_secret_error'
+  | 'unreachable_error'
+  | 'unsupported_content_type_error'
 
 /** A request that will not be carried out. Its message says what is wrong and what to do. */
 export class Refusal extends Error {

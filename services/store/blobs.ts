@@ -105,6 +105,7 @@ export async function abandonedHolders(sql: Sql, time: number): Promise<string[]
     .where('createdAt', '<', time)
     .where('holder', 'not in', sql.selectFrom('blueprints').select('uid'))
     .where('holder', 'not in', sql.selectFrom('deployments').select('uid'))
+    .where('holder', 'not in', sql.selectFrom('plugins').select('id'))
     .execute()
   return rows.map((row) => row.holder)
 }

@@ -1,29 +1,41 @@
 import { type Page, type PageRequest, paginate } from './page.ts'
+import { prepared } from './prepared.ts'
+import { inTenantOrGlobal, ownFirst, type Reach, withinReach } from './reach.ts'
 import type { Sql, Tables } from './tables.ts'
 
 export type SecretRecord = Tables['secrets']
 
 /** False when the key is taken and `replace` is not set. */
 export async function put(tx: Sql, secret: SecretRecord, replace: boolean): Promise<boolean> {
-  const { sealed, updatedAt } = secret
+  const { sealed, hidden, visibility, updatedAt } = secret
   const written = await tx
     .insertInto('secrets')
     .values(secret)
     .onConflict((conflict) =>
-      replace ? conflict.columns(['tenant', 'key']).doUpdateSet({ sealed, updatedAt }) : conflict.doNothing(),
+      replace
+        ? conflict.columns(['tenant', 'key']).doUpdateSet({ sealed, hidden, visibility, updatedAt })
+        : conflict.doNothing(),
     )
     .returning('key')
     .executeTakeFirst()
   return written !== undefined
 }
 
-export function find(sql: Sql, tenant: string, key: string): Promise<SecretRecord | undefined> {
-  return sql.selectFrom('secrets').selectAll().where('tenant', '=', tenant).where('key', '=', key).executeTakeFirst()
+const named = prepared((sql, { tenant, id }: { tenant: string; id: string }) =>
+  sql
+    .selectFrom('secrets')
+    .selectAll()
+    .where(inTenantOrGlobal('secrets', 'key', { tenant, id })),
+)
+
+/** The tenant's own, or else a global one. */
+export async function find(sql: Sql, tenant: string, key: string): Promise<SecretRecord | undefined> {
+  return ownFirst(await named(sql, { tenant, id: key }), tenant)
 }
 
-export function page(sql: Sql, tenant: string, request: PageRequest): Promise<Page<SecretRecord>> {
-  const listed = sql.selectFrom('secrets').selectAll().where('tenant', '=', tenant).as('listed')
-  return paginate<SecretRecord>(sql.selectFrom(listed), request, ['key'])
+export function page(sql: Sql, reach: Reach, request: PageRequest): Promise<Page<SecretRecord>> {
+  const listed = sql.selectFrom('secrets').selectAll().where(withinReach('secrets', reach)).as('listed')
+  return paginate<SecretRecord>(sql.selectFrom(listed), request, ['key', 'tenant'])
 }
 
 export async function remove(tx: Sql, tenant: string, key: string): Promise<void> {

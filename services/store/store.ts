@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto'
 import { connect, type Location } from './connect.ts'
+import * as keys from './keys.ts'
 import { migrate } from './migrations/index.ts'
 import type { Sql } from './tables.ts'
-import { keyId, Vault } from './vault.ts'
+import { Vault } from './vault.ts'
 
 export const DEFAULT_TENANT = 'default_tenant'
 
@@ -29,7 +30,8 @@ export class StoreFullError extends Error {
 
 const DISK_FULL_CODES: unknown[] = ['SQLITE_FULL', '53100']
 
-export async function openStore(location: Location, key: Buffer): Promise<Store> {
+/** A new store takes the first of the master keys. One that exists takes whichever it was last given. */
+export async function openStore(location: Location, ...masterKeys: keys.MasterKeys): Promise<Store> {
   const { sql, dialect } = await connect(location)
 
   const transaction: Transact = async (work) => {
@@ -50,31 +52,28 @@ export async function openStore(location: Location, key: Buffer): Promise<Store>
 
   try {
     await migrate(sql, dialect)
-    const { managerId, sealingKeyId } = await transaction((tx) => initialise(tx, key))
-    return { sql, transaction, vault: new Vault([key], sealingKeyId), managerId, close: () => sql.destroy() }
+    const managerId = await transaction((tx) => initialise(tx, masterKeys))
+    const vault = new Vault(await keys.unwrap(sql, masterKeys))
+    return { sql, transaction, vault, managerId, close: () => sql.destroy() }
   } catch (error) {
     await sql.destroy()
     throw error
   }
 }
 
-async function initialise(tx: Sql, key: Buffer): Promise<{ managerId: string; sealingKeyId: string }> {
-  const settle = async (name: string, first: string): Promise<string> => {
-    await tx
-      .insertInto('settings')
-      .values({ name, value: first })
-      .onConflict((conflict) => conflict.doNothing())
-      .execute()
-    const row = await tx.selectFrom('settings').select('value').where('name', '=', name).executeTakeFirstOrThrow()
-    return row.value
-  }
-  await tx
-    .insertInto('tenants')
-    .values({ name: DEFAULT_TENANT, createdAt: Date.now() })
+/** Returns the manager's id. Of several processes that start together, the first to insert it does the rest. */
+async function initialise(tx: Sql, [masterKey]: keys.MasterKeys): Promise<string> {
+  const first = await tx
+    .insertInto('settings')
+    .values({ name: 'manager_id', value: randomBytes(8).toString('hex') })
     .onConflict((conflict) => conflict.doNothing())
-    .execute()
-  return {
-    managerId: await settle('manager_id', randomBytes(8).toString('hex')),
-    sealingKeyId: await settle('sealing_key_id', keyId(key)),
+    .returning('value')
+    .executeTakeFirst()
+  if (first) {
+    await tx.insertInto('tenants').values({ name: DEFAULT_TENANT, createdAt: Date.now() }).execute()
+    await keys.addDataKey(tx, masterKey, Date.now())
+    return first.value
   }
+  return (await tx.selectFrom('settings').select('value').where('name', '=', 'manager_id').executeTakeFirstOrThrow())
+    .value
 }

@@ -6,12 +6,30 @@ type Flag = 0 | 1
 
 export type Visibility = 'private' | 'tenant' | 'global'
 
-type Owned = { tenant: string; visibility: Visibility; createdBy: string; createdAt: number }
+export type TenantRole = 'admin' | 'user' | 'viewer'
+
+export type Owned = { tenant: string; visibility: Visibility; createdBy: string; createdAt: number }
 
 export type Tables = {
   settings: { name: string; value: string }
+  dataKeys: { id: string; wrapped: string; createdAt: number }
   tenants: { name: string; createdAt: number }
-  users: { name: string; passwordHash: string; role: string; createdAt: number }
+  users: { name: string; passwordHash: string; role: 'sys_admin' | 'default'; createdAt: number }
+  memberships: { username: string; tenant: string; role: TenantRole }
+  clusterAccounts: { deployment: string; name: string; username: string }
+  auditEntries: {
+    id: string
+    at: number
+    username: string
+    tenant: string | null
+    address: string
+    method: string
+    path: string
+    action: string
+    subject: JsonText
+    /** Null until the request is answered. */
+    status: number | null
+  }
   tokens: {
     id: string
     secretHash: string
@@ -29,17 +47,29 @@ export type Tables = {
   blobHolds: { holder: string; digest: string; createdAt: number }
 
   blueprints: Owned & { uid: string; id: string; digest: string; mainFile: string; description: string | null }
-  blueprintModels: { blueprint: string; model: JsonText; imports: JsonText }
+  blueprintModels: { blueprint: string; outline: JsonText; model: JsonText; imports: JsonText }
+  plugins: Owned & {
+    id: string
+    name: string
+    version: string
+    platform: string
+    digest: string
+    /** The text of its plugin.yaml. */
+    definition: string
+    details: JsonText
+  }
+  labels: { owner: string; key: string; value: string; createdBy: string; createdAt: number; position: number }
   deployments: Owned & {
     uid: string
     id: string
+    displayName: string
     blueprint: string
     updatedAt: number
     /** Set once it has a resource that only one computer can reach. */
     host: string | null
     ledgerRevision: number
   }
-  deploymentPlans: { deployment: string; plan: JsonText }
+  deploymentPlans: { deployment: string; outline: JsonText; plan: JsonText }
   lockEntries: { deployment: string; name: string; value: JsonText }
   keptValues: { scope: string; name: string; sealed: string; version: number }
   instances: {
@@ -69,6 +99,7 @@ export type Tables = {
     startedAt: number | null
     endedAt: number | null
   }
+  deploymentUpdates: { execution: string; content: JsonText }
   stages: { execution: string; position: number; name: string; content: JsonText }
   tasks: { execution: string; stage: number; position: number; status: string; attempts: number; outcome: JsonText }
   events: {

@@ -18,15 +18,29 @@ export class MissingKeyError extends Error {
   }
 }
 
-/** Seals values as `<key id>.<base64 of nonce, ciphertext and tag>`, under keys that the database never holds. */
-export class Vault {
-  readonly #keys: Map<string, Buffer>
-  readonly #sealingKeyId: string
+/** Keys, the last of which seals; or the id of the master key that they cannot be had without. */
+export type Keyring = { keys: Buffer[] } | { missing: string }
 
-  /** The store names the key to seal with, so that a process with another key cannot write what no one else reads. */
-  constructor(keys: Buffer[], sealingKeyId: string) {
-    this.#keys = new Map(keys.map((key) => [keyId(key), key]))
-    this.#sealingKeyId = sealingKeyId
+export const keyIdOf = (sealed: string): string => sealed.slice(0, sealed.indexOf('.'))
+
+/** Seals values as `<key id>.<base64 of nonce, ciphertext and tag>`. */
+export class Vault {
+  readonly #keys = new Map<string, Buffer>()
+  #sealingKeyId = ''
+
+  constructor(keyring: Keyring) {
+    this.use(keyring)
+  }
+
+  /** Takes up the keys after a rotation. Without them it stops sealing: it would use a key that is retired. */
+  use(keyring: Keyring): void {
+    this.learn(keyring)
+    this.#sealingKeyId = 'missing' in keyring ? keyring.missing : (keyring.keys.map(keyId).at(-1) ?? '')
+  }
+
+  /** Opens with these keys from now on, and seals as before. */
+  learn(keyring: Keyring): void {
+    if ('keys' in keyring) for (const key of keyring.keys) this.#keys.set(keyId(key), key)
   }
 
   /** Why this vault cannot seal, if it cannot. */
@@ -54,7 +68,7 @@ export class Vault {
 
   #key(id: string): Buffer {
     const key = this.#keys.get(id)
-    if (!key) throw new MissingKeyError(id)
+    if (!key) throw this.fault ?? new MissingKeyError(id)
     return key
   }
 }

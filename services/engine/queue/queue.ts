@@ -3,7 +3,7 @@ import type { ResourceKind } from '../../../plugins/sdk/index.ts'
 export type Job = { lane: 'execution' | ResourceKind; id: string }
 
 /** What changed. Listeners read the news from the store; only `trouble` says what could not be written there. */
-export type Topic = `${'events' | 'control' | 'trouble' | 'ledger'}:${string}` | 'clusters'
+export type Topic = `${'events' | 'control' | 'trouble' | 'ledger'}:${string}` | 'clusters' | 'accounts' | 'keys'
 
 /**
  * Wake-up calls between processes. The store is the truth: any call may be lost or come twice, and those who listen

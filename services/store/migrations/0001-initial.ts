@@ -1,13 +1,22 @@
 /** The statements that both databases share; `bytes` is each one's binary type. */
 export const initial = (bytes: string): string[] => [
   `create table settings (name text primary key, value text not null)`,
+  `create table data_keys (id text primary key, wrapped text not null, created_at bigint not null)`,
   `create table tenants (name text primary key, created_at bigint not null)`,
   `create table users (
     name text primary key, password_hash text not null, role text not null, created_at bigint not null)`,
+  `create table memberships (
+    username text not null references users on delete cascade,
+    tenant text not null references tenants on delete cascade, role text not null, primary key (username, tenant))`,
+  `create table audit_entries (
+    id text primary key, at bigint not null, username text not null, tenant text, address text not null,
+    method text not null, path text not null, action text not null, subject text not null, status integer)`,
+  `create index audit_entries_by_age on audit_entries (at, id)`,
   `create table secrets (
     tenant text not null references tenants, key text not null, sealed text not null, hidden integer not null,
     visibility text not null, created_by text not null, created_at bigint not null, updated_at bigint not null,
     primary key (tenant, key))`,
+  `create unique index global_secrets on secrets (key) where visibility = 'global'`,
 
   `create table blobs (digest text primary key, size bigint not null)`,
   `create table blob_chunks (
@@ -20,18 +29,30 @@ export const initial = (bytes: string): string[] => [
     uid text primary key, tenant text not null references tenants, id text not null,
     digest text not null, main_file text not null, description text,
     visibility text not null, created_by text not null, created_at bigint not null, unique (tenant, id))`,
+  `create unique index global_blueprints on blueprints (id) where visibility = 'global'`,
   `create table blueprint_models (
-    blueprint text primary key references blueprints on delete cascade, model text not null, imports text not null)`,
+    blueprint text primary key references blueprints on delete cascade,
+    outline text not null, model text not null, imports text not null)`,
+  `create table plugins (
+    id text primary key, tenant text not null references tenants, name text not null, version text not null,
+    platform text not null, digest text not null, definition text not null, details text not null,
+    visibility text not null, created_by text not null, created_at bigint not null,
+    unique (tenant, name, version, platform))`,
+  `create table labels (
+    owner text not null, key text not null, value text not null,
+    created_by text not null, created_at bigint not null, position integer not null, primary key (owner, key, value))`,
 
   `create table deployments (
-    uid text primary key, tenant text not null references tenants, id text not null,
+    uid text primary key, tenant text not null references tenants, id text not null, display_name text not null,
     blueprint text not null references blueprints, host text, ledger_revision bigint not null,
     visibility text not null, created_by text not null, created_at bigint not null, updated_at bigint not null,
     unique (tenant, id))`,
   `create index deployments_by_blueprint on deployments (blueprint)`,
-  `create index deployments_by_age on deployments (tenant, created_at)`,
+  `create unique index global_deployments on deployments (id) where visibility = 'global'`,
+  // It holds all that says who may see a row, so that counting and skipping never read the table.
+  `create index deployments_by_age on deployments (created_at, uid, tenant, visibility, created_by)`,
   `create table deployment_plans (
-    deployment text primary key references deployments on delete cascade, plan text not null)`,
+    deployment text primary key references deployments on delete cascade, outline text not null, plan text not null)`,
   `create table lock_entries (
     deployment text not null references deployments on delete cascade, name text not null, value text not null,
     primary key (deployment, name))`,
@@ -47,6 +68,10 @@ export const initial = (bytes: string): string[] => [
     id text primary key, secret_hash text not null,
     username text references users on delete cascade, deployment text references deployments on delete cascade,
     description text not null, created_at bigint not null, expires_at bigint)`,
+  // No key to the user: the row must outlive them, until the cluster has dropped the account too.
+  `create table cluster_accounts (
+    deployment text not null references deployments on delete cascade, name text not null, username text not null,
+    primary key (deployment, name))`,
 
   `create table executions (
     id text primary key, tenant text not null, deployment text not null references deployments on delete cascade,
@@ -55,6 +80,8 @@ export const initial = (bytes: string): string[] => [
     created_by text not null, created_at bigint not null, started_at bigint, ended_at bigint)`,
   `create index executions_by_deployment on executions (deployment, created_at)`,
   `create index executions_by_status on executions (status, created_at)`,
+  `create table deployment_updates (
+    execution text primary key references executions on delete cascade, content text not null)`,
   `create table stages (
     execution text not null references executions on delete cascade, position integer not null,
     name text not null, content text not null, primary key (execution, position))`,
