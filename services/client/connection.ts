@@ -1,0 +1,158 @@
+import type { JsonObject } from '../../plugins/sdk/index.ts'
+import type { Failure } from './schemas/index.ts'
+import type { Outgoing, Transport } from './transport.ts'
+
+export type Credentials = { token: string } | { username: string; password: string }
+
+export type Address = { url: string; credentials: Credentials; tenant?: string | undefined }
+
+type Scalar = string | number | boolean
+
+export type Query = Record<string, Scalar | Scalar[] | undefined>
+
+/** Bytes to send, whose number is known. */
+export type Upload = { size: number; content: AsyncIterable<Uint8Array> }
+
+export type Options = {
+  query?: Query | undefined
+  body?: unknown
+  /** With a `body` too, the two go as the parts of a form. */
+  upload?: Upload
+  signal?: AbortSignal | undefined
+}
+
+/** The manager has answered, and said no. */
+export class ApiError extends Error {
+  override readonly name = 'ApiError'
+  readonly status: number
+  readonly code: string
+  readonly details: JsonObject
+
+  constructor(status: number, failure: Omit<Failure, 'server_traceback'>) {
+    super(failure.message)
+    this.status = status
+    this.code = failure.error_code
+    this.details = failure.details ?? {}
+  }
+}
+
+/** The manager has not answered, so a change that was asked for may or may not have been made. */
+export class Unreachable extends Error {
+  override readonly name = 'Unreachable'
+
+  constructor(url: string, cause: unknown) {
+    const { message, code } = Object(cause)
+    super(
+      `The manager at ${url} does not answer: ${code === 'ECONNRESET' ? 'the connection broke off' : message || code}.`,
+      { cause },
+    )
+  }
+}
+
+/** A stream has a line every two seconds, even when nothing happens. */
+const STREAM_SILENCE_MS = 30_000
+
+const encode = (text: string): Uint8Array => new TextEncoder().encode(text)
+
+/** Requests to one manager, as one caller. */
+export class Connection {
+  readonly url: string
+  readonly #headers: Record<string, string>
+  readonly #transport: Transport
+
+  constructor({ url, credentials, tenant }: Address, transport: Transport) {
+    this.url = url.replace(/\/+$/, '')
+    this.#transport = transport
+    const proof: Record<string, string> =
+      'token' in credentials
+        ? { 'authentication-token': credentials.token }
+        : {
+            authorization: `Basic ${btoa(String.fromCharCode(...encode(`${credentials.username}:${credentials.password}`)))}`,
+          }
+    this.#headers = { ...proof, ...(tenant && { tenant }), 'user-agent': 'slipway' }
+  }
+
+  async call<Reply>(method: string, path: string, options: Options = {}): Promise<Reply> {
+    let text = ''
+    for await (const piece of this.#exchange(this.#request(method, path, options))) text += piece
+    return this.#parse(text)
+  }
+
+  /** Each line of a reply that goes on. */
+  async *lines<Line>(path: string, options: Options): AsyncIterable<Line> {
+    let rest = ''
+    for await (const piece of this.#exchange({
+      ...this.#request('GET', path, options),
+      silenceMs: STREAM_SILENCE_MS,
+    })) {
+      const lines = piece.split('\n')
+      lines[0] = rest + lines[0]
+      rest = lines.pop() ?? ''
+      for (const line of lines) yield this.#parse<Line>(line)
+    }
+  }
+
+  #request(method: string, path: string, { query = {}, body, upload, signal }: Options): Outgoing {
+    const url = new URL(this.url + path)
+    for (const [name, values = []] of Object.entries(query)) {
+      for (const value of [values].flat()) url.searchParams.append(name, String(value))
+    }
+    const content = contentOf(body, upload)
+    const described = content && { 'content-type': content.type, 'content-length': String(content.size) }
+    return { method, url, signal, body: content?.body, headers: { ...this.#headers, ...described } }
+  }
+
+  async *#exchange(request: Outgoing): AsyncIterable<string> {
+    let refusal = ''
+    let status: number
+    try {
+      const reply = await this.#transport(request)
+      status = reply.status
+      if (status < 300) return yield* reply.text
+      for await (const piece of reply.text) refusal += piece
+    } catch (error) {
+      request.signal?.throwIfAborted()
+      throw new Unreachable(this.url, error)
+    }
+    // What is not Slipway's own refusal comes from a proxy in front of it.
+    if (!refusal.includes('"error_code"')) throw new Unreachable(this.url, new Error(`what is there said ${status}`))
+    throw new ApiError(status, this.#parse(refusal))
+  }
+
+  #parse<Value>(text: string): Value {
+    try {
+      return JSON.parse(text)
+    } catch {
+      throw new Unreachable(this.url, new Error('what is there does not speak JSON'))
+    }
+  }
+}
+
+function contentOf(
+  body: unknown,
+  upload: Upload | undefined,
+): { type: string; size: number; body: Outgoing['body'] } | undefined {
+  if (body === undefined) return upload && { type: 'application/octet-stream', size: upload.size, body: upload.content }
+  const json = JSON.stringify(body)
+  if (!upload) return { type: 'application/json', size: encode(json).length, body: json }
+
+  const boundary = crypto.randomUUID()
+  const part = (name: string): string => `--${boundary}\r\nContent-Disposition: form-data; name=${name}\r\n\r\n`
+  const head = encode(`${part('"params"')}${json}\r\n${part('"blueprint_archive"; filename="package"')}`)
+  const tail = encode(`\r\n--${boundary}--\r\n`)
+  async function* form(content: Upload['content']): AsyncIterable<Uint8Array> {
+    yield head
+    yield* content
+    yield tail
+  }
+  const size = head.length + upload.size + tail.length
+  return { type: `multipart/form-data; boundary=${boundary}`, size, body: form(upload.content) }
+}
+
+/** Undefined when the manager refuses with that code. */
+export function unless<Value>(code: string, request: Promise<Value>): Promise<Value | undefined> {
+  return request.catch((error: unknown) => {
+    if (error instanceof ApiError && error.code === code) return undefined
+    throw error
+  })
+}

@@ -1,0 +1,14 @@
+export { type Client, type Collection, createClient } from './client.ts'
+export {
+  type Address,
+  ApiError,
+  Connection,
+  type Credentials,
+  type Query,
+  Unreachable,
+  type Upload,
+  unless,
+} from './connection.ts'
+export { remoteLedger } from './remote-ledger.ts'
+export type * from './schemas/index.ts'
+export type { Transport } from './transport.ts'

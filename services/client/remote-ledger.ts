@@ -1,0 +1,17 @@
+import type { ClusterLedger } from './cluster-ledger.ts'
+import type { Connection } from './connection.ts'
+import { slipway } from './paths.ts'
+
+/** A deployment's ledger, over the manager's API. */
+export function remoteLedger(connection: Connection, deploymentId: string): ClusterLedger {
+  const resource = (key: string): string => slipway`/deployments/${deploymentId}/resources/${key}`
+  return {
+    watch: (signal) => connection.lines(slipway`/deployments/${deploymentId}/ledger`, { signal }),
+    request: (body, signal) =>
+      connection.call('POST', slipway`/deployments/${deploymentId}/resources`, { body, signal }),
+    release: (key, signal) => connection.call('DELETE', resource(key), { signal }),
+    async check(key, signal) {
+      await connection.call('POST', `${resource(key)}/check`, { signal })
+    },
+  }
+}

@@ -1,0 +1,105 @@
+import { z } from 'zod'
+import type { Resource, ResourceRequest } from '../../../plugins/sdk/index.ts'
+import type { ProvidedKind } from '../cluster-ledger.ts'
+import { id, mapping, text, time } from './common.ts'
+
+const subject = z.object({ kind: text, namespace: text.optional(), name: text, uid: text })
+
+const row: z.ZodType = z.object({
+  key: z.string(),
+  kind: z.string(),
+  name: z.string(),
+  deployment: z.string(),
+  owner: z.string(),
+  parent: z.string().nullable(),
+  subject: subject.optional(),
+  cloud: z.string(),
+  spec: mapping,
+  phase: z.enum(['pending', 'ready', 'failed', 'lost', 'deleting', 'deleted']),
+  state: mapping.nullable(),
+  failure: z.object({ kind: z.string(), message: z.string() }).nullable(),
+  adopted: z.boolean(),
+  createdAt: time,
+  revision: z.int(),
+})
+
+/** A row of the ledger, exactly as plugins see it. */
+export const resource = row as z.ZodType<Resource>
+
+const port = z.int().min(1).max(65535)
+const cidr = z.union([z.cidrv4(), z.cidrv6()], 'expected a CIDR')
+
+const place = {
+  name: z.string().regex(/^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/, 'expected a DNS label'),
+  parent: id,
+  subject: subject.optional(),
+}
+
+/** A provider runs beside a cluster's workloads, so all that it asks for is checked before a plugin sees it. */
+export const resourceRequest: z.ZodType<ResourceRequest<ProvidedKind>> = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('machine'), ...place, spec: z.strictObject({ type: text, zone: text }) }),
+  z.object({ kind: z.literal('route'), ...place, spec: z.strictObject({ cidr }) }),
+  z.object({
+    kind: z.literal('volume'),
+    ...place,
+    spec: z.strictObject({ zone: text, sizeBytes: z.int().positive() }),
+  }),
+  z.object({ kind: z.literal('attachment'), ...place, spec: z.strictObject({ machine: id }) }),
+  z.object({
+    kind: z.literal('load_balancer'),
+    ...place,
+    spec: z.strictObject({
+      listeners: z.array(z.object({ protocol: z.enum(['TCP', 'UDP']), port, targetPort: port })),
+      members: z.array(z.object({ machine: text, address: z.union([z.ipv4(), z.ipv6()], 'expected an address') })),
+      sourceRanges: z.array(cidr),
+      healthCheck: z.object({ port, path: text.regex(/^\/\S*$/, 'expected a path') }).optional(),
+      sticky: z.boolean(),
+    }),
+  }),
+])
+
+export const ledgerUpdate = z.object({ complete: z.boolean(), resources: z.array(resource) })
+
+export const sweep = z.object({
+  strays: z.array(
+    z.object({
+      cloud: z.string(),
+      deployment: z.string(),
+      kind: z.string(),
+      id: z.string(),
+      key: z.string(),
+      deleted: z.boolean(),
+    }),
+  ),
+  failures: z.array(z.string()),
+})
+
+export const cluster = z.object({
+  deployment_id: z.string(),
+  endpoint: z.string(),
+  kubernetes_version: z.string(),
+  phase: z.string(),
+  /** Why Kubernetes did not answer. Nodes are then known only as the ledger has them. */
+  trouble: z.string().nullable(),
+  pools: z.array(z.object({ name: z.string(), cloud: z.string(), min: z.int(), max: z.int(), machines: z.int() })),
+  machines: z.array(
+    z.object({
+      name: z.string(),
+      pool: z.string().nullable(),
+      cloud: z.string(),
+      type: z.string(),
+      zone: z.string(),
+      address: z.string().nullable(),
+      phase: z.string(),
+      node: z.enum(['Ready', 'NotReady']).nullable(),
+    }),
+  ),
+  load_balancers: z.array(resource),
+  volumes: z.array(resource),
+})
+
+export const kubeconfig = z.object({ kubeconfig: z.string(), role: z.string(), expires_at: time })
+
+export type Sweep = z.infer<typeof sweep>
+export type Cluster = z.infer<typeof cluster>
+export type Kubeconfig = z.infer<typeof kubeconfig>

@@ -1,0 +1,8 @@
+export type * from './accounts.ts'
+export type * from './blueprints.ts'
+export type * from './clusters.ts'
+export type * from './common.ts'
+export type * from './deployments.ts'
+export type * from './executions.ts'
+export type * from './secrets.ts'
+export type * from './system.ts'

@@ -1,0 +1,14 @@
+export type Outgoing = {
+  method: string
+  url: URL
+  headers: Record<string, string>
+  body?: string | AsyncIterable<Uint8Array> | undefined
+  signal?: AbortSignal | undefined
+  /** Gives up when nothing has arrived for this long. */
+  silenceMs?: number | undefined
+}
+
+export type Incoming = { status: number; text: AsyncIterable<string> }
+
+/** Carries one request. The client knows no more of its platform than this, so it runs in a browser too. */
+export type Transport = (request: Outgoing) => Promise<Incoming>

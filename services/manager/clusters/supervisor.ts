@@ -1,0 +1,93 @@
+import type { Logger } from 'pino'
+import type { Engine } from '../../engine/engine.ts'
+import type { Lease } from '../../engine/leases.ts'
+import { isStanding } from '../../engine/ledger/provider-ledger.ts'
+import { changes } from '../../engine/queue/changes.ts'
+import type { Topic } from '../../engine/queue/queue.ts'
+import { messageOf } from '../../engine/refusal.ts'
+import { backoffMs } from '../../engine/retry.ts'
+import { type DeploymentRecord, deployments, resources, tokens } from '../../store/index.ts'
+import { issueToken } from '../access/tokens.ts'
+import { revokeLapsed } from './accounts.ts'
+import { keptKubeconfig } from './kubernetes.ts'
+
+/** All that a provider needs. Two of the three are secrets. */
+export type Assignment = { deploymentId: string; token: string; kubeconfig: string }
+
+/** Runs a provider until it ends or the signal aborts, and says how it ended. */
+export type Launch = (assignment: Assignment, signal: AbortSignal) => Promise<string>
+
+/** A provider that ran this long was not failing to start, so its next start need not wait. */
+const STEADY_MS = 60_000
+
+/** Keeps a provider running for each standing cluster that no other manager looks after. */
+export async function superviseProviders(engine: Engine, launch: Launch, signal: AbortSignal): Promise<void> {
+  const { store, leases, settings } = engine
+  const charges = new Map<string, { dismissal: AbortController; done: Promise<void> }>()
+
+  async function take(uid: string): Promise<void> {
+    const deployment = await deployments.findByUid(store.sql, uid)
+    if (!deployment || (deployment.host && deployment.host !== settings.hostId) || store.vault.fault) return
+    const lease = await leases.acquire(`provider:${uid}`)
+    if (!lease) return
+    const dismissal = new AbortController()
+    const done = lookAfter(engine, { deployment, lease, launch }, AbortSignal.any([dismissal.signal, lease.lost]))
+    charges.set(uid, { dismissal, done: done.finally(() => charges.delete(uid)) })
+  }
+
+  await whenever({ engine, topic: 'clusters', log: engine.log, signal }, async () => {
+    const clusters = await resources.listLive(store.sql, { kind: 'cluster' })
+    const standing = new Set(clusters.filter(isStanding).map((cluster) => cluster.deployment))
+    for (const [uid, { dismissal }] of charges) if (!standing.has(uid)) dismissal.abort()
+    for (const uid of standing) if (!charges.has(uid)) await take(uid)
+  })
+  for (const { dismissal } of charges.values()) dismissal.abort()
+  await Promise.all([...charges.values()].map((charge) => charge.done))
+}
+
+type Charge = { deployment: DeploymentRecord; lease: Lease; launch: Launch }
+
+async function lookAfter(engine: Engine, charge: Charge, signal: AbortSignal): Promise<void> {
+  const { clock, random } = engine
+  const log = engine.log.child({ deployment: charge.deployment.id })
+  const revoking = whenever({ engine, topic: 'accounts', log, signal }, () => revokeLapsed(engine, charge.deployment))
+  for (let failures = 1; !signal.aborted; failures++) {
+    const startedAt = clock.now()
+    const ending = await runProvider(engine, charge, signal).catch(messageOf)
+    if (signal.aborted) break
+    if (clock.now() - startedAt > STEADY_MS) failures = 1
+    log.warn(`The provider has ended, and will be started again: ${ending}`)
+    await clock.sleep(backoffMs(failures, random), signal)
+  }
+  await revoking
+  await charge.lease.release()
+}
+
+async function runProvider(engine: Engine, { deployment, launch }: Charge, signal: AbortSignal): Promise<string> {
+  const kubeconfig = await keptKubeconfig(engine, deployment.uid, 'provider')
+  // This also ends the token of any provider before it, wherever that one ran.
+  const token = await issueToken(engine, {
+    username: null,
+    deployment: deployment.uid,
+    description: 'provider',
+    expiresAt: null,
+  })
+  try {
+    return await launch({ deploymentId: deployment.id, token: token.value, kubeconfig }, signal)
+  } finally {
+    await engine.store.transaction((tx) => tokens.remove(tx, token.id))
+  }
+}
+
+/** Does the work whenever the topic may have changed. A fault is logged once, however often it comes again. */
+async function whenever(
+  { engine, topic, log, signal }: { engine: Engine; topic: Topic; log: Logger; signal: AbortSignal },
+  work: () => Promise<void>,
+): Promise<void> {
+  let lastFault = ''
+  for await (const _ of changes(engine, topic, signal)) {
+    const fault = await work().then(() => '', messageOf)
+    if (fault && fault !== lastFault) log.error(`The manager cannot look after ${topic}, and keeps trying: ${fault}`)
+    lastFault = fault
+  }
+}

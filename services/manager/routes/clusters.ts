@@ -1,0 +1,66 @@
+import { z } from 'zod'
+import { SLIPWAY_API } from '../../client/paths.ts'
+import { cluster, kubeconfig } from '../../client/schemas/clusters.ts'
+import { byId, text } from '../../client/schemas/common.ts'
+import { Refusal } from '../../engine/refusal.ts'
+import { blobs } from '../../store/index.ts'
+import { own, seenDeployment, workableDeployment } from '../access/ownership.ts'
+import { expiryOf } from '../access/tokens.ts'
+import { issueKubeconfig } from '../clusters/accounts.ts'
+import { standingCluster } from '../clusters/kubernetes.ts'
+import { clusterStatus } from '../clusters/status.ts'
+import { type Route, route } from '../http/route.ts'
+import { withUpload } from '../http/uploads.ts'
+
+const DEPLOYMENT = `${SLIPWAY_API}/deployments/:id`
+
+const USUAL_LIFE = '+24h'
+
+export const clusterRoutes: Route[] = [
+  route({
+    method: 'GET',
+    url: `${DEPLOYMENT}/cluster`,
+    summary: "Get a cluster's pools, machines, load balancers and volumes",
+    access: 'viewer',
+    params: byId,
+    reply: cluster,
+    handle: async (call) => clusterStatus(call.engine, await seenDeployment(call, call.params.id)),
+  }),
+  route({
+    method: 'POST',
+    url: `${DEPLOYMENT}/cluster/kubeconfigs`,
+    summary: 'Issue a kubeconfig for oneself',
+    access: 'viewer',
+    params: byId,
+    body: z.object({ expiration_date: text.nullish() }),
+    reply: kubeconfig,
+    async handle(call) {
+      const { engine, caller, params, body } = call
+      const deployment = own(caller, await seenDeployment(call, params.id))
+      const now = engine.clock.now()
+      const expiresAt = Math.min(expiryOf(body.expiration_date ?? USUAL_LIFE, now), caller.expiresAt ?? Infinity)
+      await standingCluster(engine, deployment)
+      return issueKubeconfig(engine, deployment, caller.user, expiresAt - now)
+    },
+  }),
+  route({
+    method: 'POST',
+    url: `${DEPLOYMENT}/blobs`,
+    summary: "Keep a file for a deployment's operations",
+    access: 'user',
+    params: byId,
+    upload: {},
+    reply: z.object({ digest: z.string() }),
+    status: 201,
+    async handle(call) {
+      const { store, clock } = call.engine
+      const { uid } = await workableDeployment(call, call.params.id)
+      return withUpload(call, async ({ file, size }) => {
+        if (size === 0) throw new Refusal('bad_parameters_error', 'The file is empty.')
+        const digest = await blobs.digestOfFile(file)
+        await blobs.putFile(store, file, { holder: uid, digest, createdAt: clock.now() })
+        return { digest }
+      })
+    },
+  }),
+]

@@ -1,0 +1,206 @@
+import { z } from 'zod'
+import type { Deployment } from '../../client/index.ts'
+import { CLOUDIFY_API, SLIPWAY_API } from '../../client/paths.ts'
+import { byId, flag, mapping, newLabels, text, visibility } from '../../client/schemas/common.ts'
+import { deployment, newDeployment } from '../../client/schemas/deployments.ts'
+import type { Plan } from '../../dsl/index.ts'
+import { createDeployment, deleteDeployment, evaluateOutputs, lockOf } from '../../engine/deployments.ts'
+import type { Engine } from '../../engine/engine.ts'
+import { found } from '../../engine/refusal.ts'
+import { type DeploymentRecord, deployments, labels } from '../../store/index.ts'
+import {
+  refuseGlobal,
+  refuseVisibility,
+  seenBlueprint,
+  seenDeployment,
+  widen,
+  workableDeployment,
+} from '../access/ownership.ts'
+import { OWNER_COLUMNS, timeIn } from '../http/list-query.ts'
+import { getRoute, iso, type Listing, listRoute, ownership, searchRoute } from '../http/reads.ts'
+import { type Call, type Route, route } from '../http/route.ts'
+import { contentOf, plainly } from './blueprint-view.ts'
+import { labelViews } from './labels.ts'
+import { refuseMissingSecrets } from './secrets.ts'
+
+const URL = `${CLOUDIFY_API}/deployments`
+
+type Outline = Pick<Plan, 'inputs' | 'outputs' | 'capabilities' | 'scalingGroups'>
+
+const OUTCOMES: Record<string, Deployment['latest_execution_status']> = {
+  terminated: 'completed',
+  failed: 'failed',
+  cancelled: 'cancelled',
+}
+
+async function deploymentView(engine: Engine, record: DeploymentRecord): Promise<Deployment | undefined> {
+  const standing = await deployments.standing<Outline>(engine.store.sql, record.uid)
+  const content = await contentOf(engine, record.blueprint)
+  if (!standing || !content) return undefined
+  const { outline, isInstalled, latestStatus } = standing
+  const outcome = latestStatus === null ? null : (OUTCOMES[latestStatus] ?? 'in_progress')
+  const isGood = isInstalled && outcome !== 'failed'
+  const scalingGroups = Object.entries(outline.scalingGroups).map(([name, { members, scaling }]) => [
+    name,
+    {
+      members,
+      properties: { default_instances: scaling.default, min_instances: scaling.min, max_instances: scaling.max },
+    },
+  ])
+  return {
+    id: record.id,
+    display_name: record.displayName,
+    blueprint_id: record.blueprintId,
+    description: record.description,
+    inputs: plainly(outline.inputs),
+    outputs: outline.outputs,
+    capabilities: outline.capabilities,
+    workflows: content.workflows,
+    groups: content.groups,
+    scaling_groups: Object.fromEntries(scalingGroups),
+    labels: await labelViews(engine, record.uid),
+    installation_status: isInstalled ? 'active' : 'inactive',
+    deployment_status: outcome === 'in_progress' ? outcome : isGood ? 'good' : 'requires_attention',
+    latest_execution: standing.latestExecution,
+    latest_execution_status: outcome,
+    site_name: null,
+    created_at: iso(record.createdAt),
+    updated_at: iso(record.updatedAt),
+    ...ownership(record),
+  }
+}
+
+const shown = async ({ engine }: Call, record: DeploymentRecord): Promise<Deployment> =>
+  found(await deploymentView(engine, record), 'Deployment', record.id)
+
+const listing: Listing<DeploymentRecord, Deployment> = {
+  url: URL,
+  summary: 'List deployments',
+  access: 'viewer',
+  item: deployment,
+  columns: {
+    _search: 'id',
+    _search_name: 'displayName',
+    id: 'id',
+    display_name: 'displayName',
+    blueprint_id: 'blueprintId',
+    created_at: timeIn('createdAt'),
+    updated_at: timeIn('updatedAt'),
+    ...OWNER_COLUMNS,
+  },
+  page: ({ engine }, reach, request) => deployments.page(engine.store.sql, reach, request),
+  view: (record, { engine }) => deploymentView(engine, record),
+}
+
+export const deploymentRoutes: Route[] = [
+  listRoute(listing),
+  searchRoute(listing),
+  getRoute({
+    url: `${URL}/:id`,
+    summary: 'Get a deployment',
+    access: 'viewer',
+    params: byId,
+    item: deployment,
+    read: async (call) => shown(call, await seenDeployment(call, call.params.id)),
+  }),
+  ...(['outputs', 'capabilities'] as const).map((section) =>
+    route({
+      method: 'GET',
+      url: `${URL}/:id/${section}`,
+      summary: `Evaluate a deployment's ${section}`,
+      access: 'viewer',
+      params: byId,
+      reply: z.object({ deployment_id: z.string(), outputs: mapping.optional(), capabilities: mapping.optional() }),
+      async handle(call) {
+        const record = await seenDeployment(call, call.params.id)
+        return { deployment_id: record.id, [section]: await evaluateOutputs(call.engine, record, section) }
+      },
+    }),
+  ),
+  route({
+    method: 'GET',
+    url: `${SLIPWAY_API}/deployments/:id/lock`,
+    summary: 'Get every version that a deployment resolved',
+    access: 'viewer',
+    params: byId,
+    reply: mapping,
+    handle: async (call) => lockOf(call.engine, await seenDeployment(call, call.params.id)),
+  }),
+  route({
+    method: 'PUT',
+    url: `${URL}/:id`,
+    summary: 'Create a deployment',
+    access: 'user',
+    params: byId,
+    body: newDeployment,
+    reply: deployment,
+    status: 201,
+    async handle(call) {
+      const { engine, caller, params, body } = call
+      refuseGlobal(caller, body.visibility)
+      const record = await createDeployment(engine, caller, {
+        id: params.id,
+        blueprintId: (await seenBlueprint(call, body.blueprint_id)).id,
+        inputs: body.inputs ?? {},
+        visibility: body.visibility,
+        displayName: body.display_name ?? undefined,
+        labels: body.labels ?? [],
+        vet: (plan) => refuseMissingSecrets(call, plan.secrets),
+      })
+      return shown(call, record)
+    },
+  }),
+  route({
+    method: 'PATCH',
+    url: `${URL}/:id`,
+    summary: "Change a deployment's labels or display name",
+    access: 'user',
+    params: byId,
+    body: z.object({ labels: newLabels.nullish(), display_name: text.min(1).nullish() }),
+    reply: deployment,
+    async handle(call) {
+      const { engine, caller, params, body } = call
+      const record = await workableDeployment(call, params.id)
+      const change = { displayName: body.display_name ?? record.displayName, updatedAt: engine.clock.now() }
+      await engine.store.transaction(async (tx) => {
+        await deployments.amend(tx, record.uid, change)
+        if (body.labels)
+          await labels.replace(tx, record.uid, body.labels, { createdBy: caller.user, createdAt: change.updatedAt })
+      })
+      return shown(call, { ...record, ...change })
+    },
+  }),
+  route({
+    method: 'PATCH',
+    url: `${URL}/:id/set-visibility`,
+    summary: "Widen a deployment's visibility",
+    access: 'user',
+    params: byId,
+    body: z.object({ visibility }),
+    reply: deployment,
+    async handle(call) {
+      const record = await workableDeployment(call, call.params.id)
+      const change = { ...call.body, updatedAt: call.engine.clock.now() }
+      refuseVisibility(call.caller, record, change.visibility)
+      await widen(call.engine, record.id, (tx) => deployments.amend(tx, record.uid, change))
+      return shown(call, { ...record, ...change })
+    },
+  }),
+  route({
+    method: 'DELETE',
+    url: `${URL}/:id`,
+    summary: 'Delete a deployment',
+    access: 'user',
+    params: byId,
+    query: z.object({ force: flag }),
+    reply: deployment,
+    async handle(call) {
+      const record = await workableDeployment(call, call.params.id)
+      const view = await shown(call, record)
+      await deleteDeployment(call.engine, record, call.query.force)
+      // Its providers' tokens went with it, and must not open a new deployment of the same id.
+      call.manager.authenticator.accountsChanged()
+      return view
+    },
+  }),
+]

@@ -1,0 +1,90 @@
+import { z } from 'zod'
+import { SLIPWAY_API } from '../../client/paths.ts'
+import { ledgerUpdate, resource, resourceRequest, sweep as sweepReply } from '../../client/schemas/clusters.ts'
+import { byId, flag, id } from '../../client/schemas/common.ts'
+import { releaseResource, requestCheck, requestResource, watchResources } from '../../engine/ledger/provider-ledger.ts'
+import { toResource } from '../../engine/ledger/records.ts'
+import { sweep } from '../../engine/ledger/strays.ts'
+import { deployments, maySee, type ResourceRecord, resources } from '../../store/index.ts'
+import { reachOf } from '../access/guard.ts'
+import { seenDeployment, workableDeployment } from '../access/ownership.ts'
+import { type Call, type Route, route, signalOf } from '../http/route.ts'
+
+const DEPLOYMENT = `${SLIPWAY_API}/deployments/:id`
+
+const byKey = byId.extend({ key: id })
+
+async function seenResources(call: Call, deploymentId: string | undefined): Promise<ResourceRecord[]> {
+  const { engine, caller } = call
+  const { sql } = engine.store
+  if (deploymentId) return resources.listLive(sql, { deployment: (await seenDeployment(call, deploymentId)).uid })
+  const live = await resources.listLive(sql, { tenant: caller.tenant })
+  const seen = new Set<string>()
+  for (const uid of new Set(live.map((record) => record.deployment))) {
+    const deployment = await deployments.findByUid(sql, uid)
+    if (deployment && maySee(reachOf(caller), deployment)) seen.add(uid)
+  }
+  return live.filter((record) => seen.has(record.deployment))
+}
+
+export const ledgerRoutes: Route[] = [
+  route({
+    method: 'GET',
+    url: `${SLIPWAY_API}/resources`,
+    summary: 'List the live resources in the ledger',
+    access: 'viewer',
+    query: z.object({ deployment_id: id.optional() }),
+    reply: z.object({ items: z.array(resource) }),
+    handle: async (call) => ({ items: (await seenResources(call, call.query.deployment_id)).map(toResource) }),
+  }),
+  route({
+    method: 'POST',
+    url: `${SLIPWAY_API}/sweeps`,
+    summary: 'Find, or delete, what carries our tags and has no owner',
+    access: 'admin',
+    body: z.object({ delete: flag }),
+    reply: sweepReply,
+    handle: (call) => sweep(call.engine, call.caller.tenant, call.body.delete, signalOf(call)),
+  }),
+  route({
+    method: 'GET',
+    url: `${DEPLOYMENT}/ledger`,
+    summary: "Watch a deployment's resources",
+    access: 'provider',
+    params: byId,
+    reply: ledgerUpdate,
+    stream: 'lines',
+    handle: async (call) =>
+      watchResources(call.engine, (await seenDeployment(call, call.params.id)).uid, signalOf(call)),
+  }),
+  route({
+    method: 'POST',
+    url: `${DEPLOYMENT}/resources`,
+    summary: 'Ask for a resource for a cluster',
+    access: 'provider',
+    params: byId,
+    body: resourceRequest,
+    reply: resource,
+    handle: async (call) => requestResource(call.engine, await workableDeployment(call, call.params.id), call.body),
+  }),
+  route({
+    method: 'DELETE',
+    url: `${DEPLOYMENT}/resources/:key`,
+    summary: 'Release a resource of a cluster',
+    access: 'provider',
+    params: byKey,
+    reply: resource,
+    handle: async (call) =>
+      releaseResource(call.engine, await workableDeployment(call, call.params.id), call.params.key),
+  }),
+  route({
+    method: 'POST',
+    url: `${DEPLOYMENT}/resources/:key/check`,
+    summary: 'Have a resource looked up in its cloud',
+    access: 'provider',
+    audited: false,
+    params: byKey,
+    reply: resource,
+    handle: async (call) => requestCheck(call.engine, await workableDeployment(call, call.params.id), call.params.key),
+  }),
+]

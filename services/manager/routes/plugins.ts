@@ -1,0 +1,138 @@
+import { randomUUID } from 'node:crypto'
+import { z } from 'zod'
+import type { UploadedPlugin } from '../../client/index.ts'
+import { CLOUDIFY_API } from '../../client/paths.ts'
+import { plugin } from '../../client/schemas/blueprints.ts'
+import { byId, flag, newVisibility, text } from '../../client/schemas/common.ts'
+import { isImported } from '../../engine/blueprints.ts'
+import type { Engine } from '../../engine/engine.ts'
+import { Refusal } from '../../engine/refusal.ts'
+import { blobs, plugins } from '../../store/index.ts'
+import { changeable, refuseGlobal, seen } from '../access/ownership.ts'
+import { OWNER_COLUMNS, timeIn } from '../http/list-query.ts'
+import { getRoute, iso, listRoute, ownership } from '../http/reads.ts'
+import { type Call, type Route, route } from '../http/route.ts'
+import { obtain, withUpload } from '../http/uploads.ts'
+import { downloadRoute } from './downloads.ts'
+import { readWagon, type Wagon } from '../wagon.ts'
+
+const URL = `${CLOUDIFY_API}/plugins`
+
+type Details = Wagon['manifest'] & { title: string }
+
+function pluginView(record: plugins.PluginRecord): UploadedPlugin {
+  const details: Details = JSON.parse(record.details)
+  return {
+    id: record.id,
+    title: details.title,
+    package_name: record.name,
+    package_version: record.version,
+    archive_name: details.archive_name,
+    supported_platform: record.platform,
+    supported_py_versions: details.supported_python_versions,
+    ...details.build_server_os_properties,
+    wheels: details.wheels,
+    yaml_url_path: `plugin:${record.name}?version=${record.version}`,
+    installation_state: [],
+    uploaded_at: iso(record.createdAt),
+    ...ownership(record),
+  }
+}
+
+async function seenPlugin({ engine, caller, params: { id } }: Call<{ id: string }>): Promise<plugins.PluginRecord> {
+  return seen(caller, await plugins.find(engine.store.sql, id), 'Plugin', id)
+}
+
+async function keep({ store }: Engine, record: plugins.PluginRecord, file: string): Promise<void> {
+  // Should the manager stop in between, housekeeping collects the chunks.
+  await blobs.putFile(store, file, { holder: record.id, digest: record.digest, createdAt: record.createdAt })
+  if (await store.transaction((tx) => plugins.insert(tx, record))) return
+  await store.transaction((tx) => blobs.release(tx, record.id))
+  throw new Refusal('conflict_error', `Plugin ${record.name} ${record.version} exists already. Delete that one first.`)
+}
+
+export const pluginRoutes: Route[] = [
+  listRoute({
+    url: URL,
+    summary: 'List uploaded plugins',
+    access: 'viewer',
+    item: plugin,
+    columns: {
+      _search: 'name',
+      id: 'id',
+      package_name: 'name',
+      package_version: 'version',
+      supported_platform: 'platform',
+      uploaded_at: timeIn('createdAt'),
+      ...OWNER_COLUMNS,
+    },
+    page: ({ engine }, reach, request) => plugins.page(engine.store.sql, reach, request),
+    view: pluginView,
+  }),
+  getRoute({
+    url: `${URL}/:id`,
+    summary: 'Get a plugin',
+    access: 'viewer',
+    params: byId,
+    item: plugin,
+    read: async (call) => pluginView(await seenPlugin(call)),
+  }),
+  downloadRoute(`${URL}/:id/archive`, "Download a plugin's archive", seenPlugin),
+  route({
+    method: 'POST',
+    url: URL,
+    summary: 'Upload a plugin',
+    access: 'admin',
+    query: z.object({ visibility: newVisibility, title: text.optional(), plugin_archive_url: z.url().optional() }),
+    upload: {},
+    reply: plugin,
+    status: 201,
+    async handle(call) {
+      const { engine, caller, query } = call
+      refuseGlobal(caller, query.visibility)
+      return withUpload(call, async (received) => {
+        await obtain(call, received, query.plugin_archive_url, 'invalid_plugin_error')
+        const { manifest, definition } = await readWagon(received.file, received.scratch)
+        const record = {
+          id: randomUUID(),
+          tenant: caller.tenant,
+          name: manifest.package_name,
+          version: manifest.package_version,
+          platform: manifest.supported_platform ?? 'any',
+          digest: await blobs.digestOfFile(received.file),
+          definition,
+          details: JSON.stringify({ ...manifest, title: query.title ?? manifest.package_name } satisfies Details),
+          visibility: query.visibility,
+          createdBy: caller.user,
+          createdAt: engine.clock.now(),
+        }
+        await keep(engine, record, received.file)
+        return pluginView(record)
+      })
+    },
+  }),
+  route({
+    method: 'DELETE',
+    url: `${URL}/:id`,
+    summary: 'Delete a plugin',
+    access: 'admin',
+    params: byId,
+    body: z.object({ force: flag }),
+    reply: plugin,
+    async handle(call) {
+      const { engine, caller, body } = call
+      const record = changeable(caller, await seenPlugin(call))
+      if (!body.force && (await isImported(engine, record, `plugin:${record.name}`))) {
+        throw new Refusal(
+          'plugin_in_use',
+          `A blueprint imports ${record.name}. Delete that first, or force the deletion.`,
+        )
+      }
+      await engine.store.transaction(async (tx) => {
+        await plugins.remove(tx, record.id)
+        await blobs.release(tx, record.id)
+      })
+      return pluginView(record)
+    },
+  }),
+]
