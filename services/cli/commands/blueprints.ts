@@ -1,0 +1,160 @@
+import { join } from 'node:path'
+import type { Visibility } from '../../client/index.ts'
+import type { ReadPackage } from '../../packages/index.ts'
+import { setting } from '../home.ts'
+import { labelledCommands } from '../labelled.ts'
+import { parseLabels } from '../labels.ts'
+import { callCommand, labelsAsText, listCommand, RULE_FLAGS, VISIBILITY_FLAG } from '../listing.ts'
+import {
+  BLUEPRINT_ID_FLAG,
+  FILENAME_FLAG,
+  INPUTS_FLAG,
+  type Naming,
+  readValues,
+  sourceOf,
+  withArchive,
+} from '../package-source.ts'
+import type { Session } from '../session.ts'
+import { flag, type Group, type Spec, tolerated } from '../spec.ts'
+import { outline, table } from '../terminal/output.ts'
+import { uploading, withFolder } from '../upload.ts'
+
+type Offline = Naming & { path: string; importMap?: string }
+
+const OFFLINE_FLAGS = [
+  FILENAME_FLAG,
+  flag('--import-map <file>', 'A JSON object from import to file, which wins over all else'),
+]
+
+/** Parses a package here, with no manager. */
+async function read(session: Session, given: Offline): Promise<ReadPackage> {
+  const source = await sourceOf(given.path, given)
+  const [{ readImportMap, readPackage, unpack }, { formatProblem }] = await Promise.all([
+    import('../../packages/index.ts'),
+    import('../../dsl/index.ts'),
+  ])
+  const mapFile = given.importMap ?? setting('SLIPWAY_IMPORT_MAP')
+  const options = { importMap: mapFile ? await readImportMap(mapFile) : {}, allow: 'any' as const }
+  const parsed = await (source.kind === 'folder'
+    ? readPackage(source.location, source.mainFile, options)
+    : withArchive(session, source, (file) =>
+        withFolder(async (folder) =>
+          readPackage(await unpack(file, join(folder, 'package')), source.mainFile, options),
+        ),
+      ))
+  for (const warning of parsed.warnings) session.out.notice(formatProblem(warning, 'warning'))
+  return parsed
+}
+
+const validate: Spec<Offline> = {
+  usage: 'validate <path>',
+  summary: 'Check a blueprint, with no manager',
+  flags: OFFLINE_FLAGS,
+  examples: [
+    'blueprints validate blueprints/hello',
+    'blueprints validate app.zip -n aws.yaml --import-map imports.json',
+  ],
+  async run(given, session) {
+    const { mainFile, warnings } = await read(session, given)
+    session.out.result({ valid: true, main_file_name: mainFile, warnings }, `${mainFile} is valid.`)
+  },
+}
+
+const inspect: Spec<Offline & { inputs: string[] }> = {
+  usage: 'inspect <path>',
+  summary: 'Show a blueprint as parsed and planned, with no manager',
+  flags: [INPUTS_FLAG, ...OFFLINE_FLAGS],
+  examples: ['blueprints inspect blueprints/hello/blueprint.yaml -i name=you --json'],
+  async run(given, session) {
+    const dsl = await import('../../dsl/index.ts')
+    const { blueprint } = await read(session, given)
+    const view = dsl.inspect(blueprint, dsl.planDeployment(blueprint, await readValues(given.inputs), Math.random))
+    session.out.result(view, session.out.modes.json ? undefined : outline(view))
+  },
+}
+
+const schema: Spec<object> = {
+  usage: 'schema',
+  summary: 'Print the JSON Schema from which editors complete blueprints',
+  examples: ['blueprints schema > blueprint.schema.json'],
+  async run(_given, { out }) {
+    const described = (await import('../../dsl/index.ts')).blueprintSchema()
+    out.result(described, JSON.stringify(described, null, 2))
+  },
+}
+
+const upload: Spec<Naming & { path: string; labels?: string; visibility?: Visibility }> = {
+  usage: 'upload <path>',
+  summary: 'Upload a folder, a main file with its folder, an archive or a URL',
+  flags: [
+    BLUEPRINT_ID_FLAG,
+    FILENAME_FLAG,
+    flag('--labels <labels>', 'key:value,key:value'),
+    VISIBILITY_FLAG,
+    tolerated('-a, --async-upload'),
+    tolerated('--validate'),
+    tolerated('-i, --icon-path <file>'),
+  ],
+  examples: ['blueprints upload blueprints/hello', 'blueprints upload app.tar.gz -n aws.yaml -b app --labels env:dev'],
+  async run(given, session) {
+    const source = await sourceOf(given.path, given)
+    const params = {
+      application_file_name: source.mainFile && encodeURI(source.mainFile),
+      labels: parseLabels(given.labels),
+      visibility: given.visibility,
+    }
+    const { blueprints } = await session.client()
+    const blueprint = await withArchive(session, source, (file) =>
+      uploading(session, file, (content) => blueprints.upload(source.id, params, content, session.interrupted)),
+    )
+    for (const warning of blueprint.warnings) session.out.notice(warning)
+    session.out.result(blueprint, `Uploaded blueprint ${blueprint.id}.`)
+  },
+}
+
+export const commands: Group = [
+  validate,
+  inspect,
+  schema,
+  upload,
+  listCommand({
+    summary: 'List blueprints',
+    flags: RULE_FLAGS,
+    examples: ['blueprints list', 'blueprints list --labels-rule env=dev --json'],
+    sortBy: 'created_at',
+    list: ({ blueprints }, query, _given, rules) =>
+      rules.length > 0 ? blueprints.search(rules, query) : blueprints.list(query),
+    row: ({ plan: _plan, ...blueprint }) => labelsAsText(blueprint),
+    columns: ['id', 'main_file_name', 'created_at', 'visibility', 'tenant_name', 'created_by', 'labels'],
+  }),
+  callCommand({
+    usage: 'get <id>',
+    summary: 'Show a blueprint',
+    examples: ['blueprints get hello'],
+    async call({ blueprints, deployments }, { id }: { id: string }) {
+      const blueprint = await blueprints.get(id)
+      const { items } = await deployments.list({ blueprint_id: id, _include: 'id' })
+      return { ...blueprint, deployments: items.map((deployment) => deployment.id) }
+    },
+    text: ({ plan: _plan, ...blueprint }) => outline(labelsAsText(blueprint)),
+  }),
+  callCommand({
+    usage: 'inputs <id>',
+    summary: "List a blueprint's inputs",
+    examples: ['blueprints inputs hello'],
+    call: async ({ blueprints }, { id }: { id: string }) =>
+      Object.entries((await blueprints.get(id)).plan.inputs).map(
+        ([name, input]): Record<string, unknown> => ({ name, ...input }),
+      ),
+    text: (inputs) => table(inputs, ['name', 'type', 'default', 'description']),
+  }),
+  callCommand({
+    usage: 'delete <id>',
+    summary: 'Delete a blueprint that has no deployments',
+    flags: [flag('-f, --force', 'Although another blueprint imports it')],
+    examples: ['blueprints delete hello'],
+    call: ({ blueprints }, { id, force }: { id: string; force?: boolean }) => blueprints.delete(id, { force }),
+    text: ({ id }) => `Deleted blueprint ${id}.`,
+  }),
+  ...labelledCommands('blueprints'),
+]

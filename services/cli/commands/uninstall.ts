@@ -1,0 +1,39 @@
+import { withConsent } from '../consent.ts'
+import { followToSuccess } from '../follow.ts'
+import { readValues } from '../package-source.ts'
+import { flag, type Spec } from '../spec.ts'
+import { WORKFLOW_FLAGS, type WorkflowOptions } from '../workflow-flags.ts'
+import { dropUnused, firstRevisionOf } from '../revisions.ts'
+
+export const command: Spec<WorkflowOptions & { deployment: string; workflowId?: string }> = {
+  usage: '<deployment>',
+  flags: [flag('-w, --workflow-id <name>', 'The workflow to run in place of uninstall'), ...WORKFLOW_FLAGS],
+  examples: ['uninstall hello', 'uninstall kube -p delete_volumes=true'],
+  async run(given, session) {
+    const parameters = await readValues(given.parameters)
+    const { executions } = await session.client()
+    const { id } = await withConsent((consent) =>
+      executions.start({
+        deployment_id: given.deployment,
+        workflow_id: given.workflowId ?? 'uninstall',
+        parameters: { ...parameters, ...consent },
+        force: given.force,
+        allow_custom_parameters: given.allowCustomParameters,
+      }),
+    )
+    const execution = await followToSuccess(session, id, given)
+
+    const client = await session.client()
+    const { blueprint_id } = await client.deployments.delete(given.deployment)
+    const deleted: string[] = []
+    for (const blueprint of new Set([blueprint_id, firstRevisionOf(blueprint_id)])) {
+      if (await dropUnused(client, blueprint)) deleted.push(blueprint)
+    }
+    const blueprints =
+      deleted.length > 0 ? `, and blueprint ${deleted.join(', ')}` : `. Blueprint ${blueprint_id} is in use, and stays`
+    session.out.result(
+      { deployment_id: given.deployment, deleted_blueprints: deleted, execution },
+      `Deleted deployment ${given.deployment}${blueprints}.`,
+    )
+  },
+}

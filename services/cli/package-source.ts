@@ -1,0 +1,75 @@
+import { createWriteStream } from 'node:fs'
+import { stat } from 'node:fs/promises'
+import { basename, dirname, join, resolve } from 'node:path'
+import { pipeline } from 'node:stream/promises'
+import type { JsonObject } from '../../plugins/sdk/index.ts'
+import type { Session } from './session.ts'
+import { CliError, flag } from './spec.ts'
+import { withFolder } from './upload.ts'
+
+export type Naming = { blueprintId?: string | undefined; blueprintFilename?: string | undefined }
+
+export const FILENAME_FLAG = flag(
+  '-n, --blueprint-filename <file>',
+  "The package's main file (default: blueprint.yaml)",
+)
+export const BLUEPRINT_ID_FLAG = flag('-b, --blueprint-id <id>', "The blueprint's id (default: the package's name)")
+export const INPUTS_FLAG = flag('-i, --inputs <inputs>', 'name=value, a YAML or JSON file, or a folder of them', {
+  repeats: true,
+})
+
+/** A package as its user named it: a folder, a main file in one, an archive, or an archive's URL. */
+export type Source = { kind: 'folder' | 'archive' | 'url'; location: string; mainFile: string | undefined; id: string }
+
+const ARCHIVE_ENDING = /\.(tar(\.gz|\.bz2)?|tgz|zip)$/i
+const YAML_ENDING = /\.ya?ml$/i
+
+export async function readValues(args: string[]): Promise<JsonObject> {
+  return args.length === 0 ? {} : (await import('../packages/inputs.ts')).readInputs(args)
+}
+
+/** As cfy derives it, and then made fit to be an id. */
+function defaultId(name: string, mainFile: string | undefined): string {
+  const stem = mainFile && mainFile !== 'blueprint.yaml' ? `.${basename(mainFile).replace(YAML_ENDING, '')}` : ''
+  return `${name}${stem}`.replaceAll(/[^a-z\d.-]+/gi, '-').replace(/^(?![a-z])/i, 'blueprint-')
+}
+
+export async function sourceOf(path: string, { blueprintId, blueprintFilename: mainFile }: Naming): Promise<Source> {
+  const source = (kind: Source['kind'], location: string, name: string, main = mainFile): Source => ({
+    kind,
+    location,
+    mainFile: main,
+    id: blueprintId ?? defaultId(name.replace(ARCHIVE_ENDING, ''), mainFile),
+  })
+  if (/^https?:\/\//i.test(path)) return source('url', path, basename(URL.parse(path)?.pathname ?? ''))
+  const found = await stat(path).catch(() => undefined)
+  if (!found) throw new CliError(`There is no file or folder ${path}.`)
+  if (found.isDirectory()) return source('folder', path, basename(resolve(path)))
+  if (!YAML_ENDING.test(path)) return source('archive', path, basename(path))
+  if (mainFile && mainFile !== basename(path))
+    throw new CliError(`${path} is a main file already. With -n, give its folder.`)
+  return source('folder', dirname(path), basename(dirname(resolve(path))), basename(path))
+}
+
+/**
+ * Gives `work` the package as an archive on this computer. A URL is downloaded here rather than by the manager, so it
+ * may be any that the user can reach.
+ */
+export function withArchive<Result>(
+  session: Session,
+  { kind, location }: Source,
+  work: (file: string) => Promise<Result>,
+): Promise<Result> {
+  const signal = session.interrupted
+  if (kind === 'archive') return work(location)
+  return withFolder(async (folder) => {
+    const file = join(folder, 'package')
+    if (kind === 'url')
+      await (await import('../packages/download.ts')).download(location, file, { allow: 'any', signal })
+    else
+      await pipeline((await import('../packages/archives/pack.ts')).packFolder(location), createWriteStream(file), {
+        signal,
+      })
+    return work(file)
+  })
+}

@@ -1,0 +1,109 @@
+import { createCipheriv, createDecipheriv, randomBytes, scryptSync } from 'node:crypto'
+import type { Json } from '../../plugins/sdk/index.ts'
+import type { Visibility } from '../client/index.ts'
+import { CliError } from './spec.ts'
+
+// No message here quotes the file: any part of it may be a secret.
+
+/** As `cfy secrets export` writes one. */
+export type Entry = {
+  key: string
+  value: Json
+  tenant_name?: string
+  visibility?: Visibility
+  is_hidden_value?: boolean
+  encrypted?: boolean
+}
+
+const NAME = /^[a-z][\w.-]{0,255}$/i
+
+/** Reads `name=value` lines. A value is taken as it stands, `#` and `=` included; in quotes it may span lines. */
+function parseLines(text: string, file: string): Entry[] {
+  const lines = text.split(/\r\n?|\n/)
+  const entries = new Map<string, Entry>()
+  for (let at = 0; at < lines.length; at++) {
+    const fault = (why: string): CliError => new CliError(`${file}:${first + 1}: ${why}`)
+    const first = at
+    if (/^\s*(#|$)/.test(lines[at] ?? '')) continue
+    const [, key = '', rest = ''] = /^\s*(?:export\s+)?([^=]*?)\s*=\s*(.*)$/s.exec(lines[at] ?? '') ?? []
+    if (!NAME.test(key))
+      throw fault('expected name=value, where the name is a letter, then letters, digits, "-", "." and "_".')
+    if (entries.has(key)) throw fault(`${key} is given twice.`)
+
+    let value = rest
+    const quote = /^["']/.exec(value)?.[0]
+    const isClosed = (): boolean => value.trimEnd().length > 1 && value.trimEnd().endsWith(quote ?? '')
+    if (quote && !isClosed() && value.includes(quote, 1))
+      throw fault(`the value of ${key} goes on after its closing quote.`)
+    while (quote && !isClosed()) {
+      if (++at === lines.length) throw fault(`the quote that opens the value of ${key} is never closed.`)
+      value += `\n${lines[at]}`
+    }
+    entries.set(key, { key, value: quote ? value.trimEnd().slice(1, -1) : value.trimEnd() })
+  }
+  return [...entries.values()]
+}
+
+function parseJson(text: string, file: string): Entry[] {
+  let parsed: Json
+  try {
+    parsed = JSON.parse(text)
+  } catch {
+    throw new CliError(`${file} starts as JSON does, and is not JSON.`)
+  }
+  const entries: Entry[] = Array.isArray(parsed)
+    ? parsed.map(Object)
+    : Object.entries(Object(parsed)).map(([key, value]) => ({ key, value: value as Json }))
+  const wrong = entries.findIndex(({ key, value }) => typeof key !== 'string' || !NAME.test(key) || value === undefined)
+  if (wrong >= 0)
+    throw new CliError(`${file}: secret number ${wrong + 1} needs a key that starts with a letter, and a value.`)
+  return entries
+}
+
+/** Reads a filled-in secrets.example, an export, or a JSON object from name to value. */
+export const parseSecrets = (text: string, file: string): Entry[] =>
+  (/^\s*[[{]/.test(text) ? parseJson : parseLines)(text, file)
+
+const CIPHER = 'aes-256-gcm'
+const FORMAT = 'slipway1'
+
+const keyOf = (passphrase: string, salt: Buffer): Buffer =>
+  scryptSync(passphrase.normalize(), salt, 32, { cost: 2 ** 17, maxmem: 2 ** 28 })
+
+/** Each value is bound to its name, so that none can be passed off as another. */
+export function encrypt(entries: Entry[], passphrase: string): Entry[] {
+  const salt = randomBytes(16)
+  const key = keyOf(passphrase, salt)
+  return entries.map((entry) => {
+    const nonce = randomBytes(12)
+    const cipher = createCipheriv(CIPHER, key, nonce).setAAD(Buffer.from(entry.key))
+    const sealed = Buffer.concat([cipher.update(JSON.stringify(entry.value)), cipher.final()])
+    const parts = [salt, nonce, sealed, cipher.getAuthTag()].map((part) => part.toString('base64'))
+    return { ...entry, value: [FORMAT, ...parts].join('.'), encrypted: true }
+  })
+}
+
+export function decrypt(entries: Entry[], passphrase: string): Entry[] {
+  const keys = new Map<string, Buffer>()
+  return entries.map((entry) => {
+    if (!entry.encrypted) return entry
+    const [format, salt = '', ...rest] = typeof entry.value === 'string' ? entry.value.split('.') : []
+    if (format !== FORMAT)
+      throw new CliError(`${entry.key} was not encrypted by Slipway. From Cloudify, export with --non-encrypted.`)
+    const [nonce, sealed, tag] = rest.map((part) => Buffer.from(part, 'base64')) as [Buffer, Buffer, Buffer]
+    const key = keys.get(salt) ?? keyOf(passphrase, Buffer.from(salt, 'base64'))
+    keys.set(salt, key)
+    try {
+      const decipher = createDecipheriv(CIPHER, key, nonce, { authTagLength: 16 })
+        .setAAD(Buffer.from(entry.key))
+        .setAuthTag(tag)
+      return {
+        ...entry,
+        value: JSON.parse(Buffer.concat([decipher.update(sealed), decipher.final()]).toString()),
+        encrypted: false,
+      }
+    } catch {
+      throw new CliError(`The passphrase does not open ${entry.key}: it is wrong, or the file was changed.`)
+    }
+  })
+}

@@ -1,0 +1,87 @@
+import { appendFile, rm } from 'node:fs/promises'
+import type { Logger } from 'pino'
+import { systemClock as clock } from '../../engine/clock.ts'
+import { createEngine, type Engine } from '../../engine/engine.ts'
+import { inProcessQueue } from '../../engine/queue/in-process.ts'
+import { systemRandom as random } from '../../engine/random.ts'
+import { Worker } from '../../engine/worker.ts'
+import { followKeys, type KeySource } from '../../manager/keys.ts'
+import { type Location, openStore, solitude } from '../../store/index.ts'
+import { homeDir, inHome, makeHome } from '../home.ts'
+import { CliError } from '../spec.ts'
+import { hostId, keySourceOf } from './identity.ts'
+import { plugins } from './plugins.ts'
+import { engineSettings, takeUrl } from './settings.ts'
+
+/** Time for a manager that is stopping to let go. */
+const LOCK_PATIENCE_MS = 1500
+
+export class HomeTaken extends CliError {
+  constructor() {
+    super(`A manager runs in ${homeDir()} already. End it with \`slipway stop\`, or set another SLIPWAY_HOME.`)
+  }
+}
+
+type AtEnd = (step: () => unknown) => void
+
+/** Makes this the only process on the home's SQLite store. */
+async function claimHome(atEnd: AtEnd): Promise<Location> {
+  const lock = await solitude.lockFile(inHome('manager.lock'), LOCK_PATIENCE_MS)
+  if (!lock) throw new HomeTaken()
+  atEnd(() => lock.release())
+  await rm(inHome('work', 'scratch'), { recursive: true, force: true })
+  const file = inHome('slipway.db')
+  // SQLite gives its other files the mode of this one.
+  await appendFile(file, '', { mode: 0o600 })
+  return { dialect: 'sqlite', file }
+}
+
+/** Opens the store and the queue that the settings name. */
+export async function openEngine(log: Logger, atEnd: AtEnd): Promise<{ engine: Engine; keySource: KeySource }> {
+  const url = takeUrl('SLIPWAY_DATABASE_URL', ['postgres', 'postgresql'])
+  const redisUrl = takeUrl('SLIPWAY_REDIS_URL', ['redis', 'rediss'])
+  const chosen = await engineSettings()
+  await makeHome()
+  const location: Location = url ? { dialect: 'postgres', url } : await claimHome(atEnd)
+  const keySource = keySourceOf(!url)
+  const store = await openStore(location, ...(await keySource.read())).catch((error: Error) => {
+    throw new CliError(
+      `The store ${url ? 'at SLIPWAY_DATABASE_URL' : `in ${homeDir()}`} does not open: ${error.message || Object(error).code}`,
+    )
+  })
+  atEnd(() => store.close())
+  if (store.vault.fault) log.warn(store.vault.fault.message)
+  if (!url) await store.transaction(solitude.forgetWorkers)
+  if (url && !redisUrl)
+    log.warn('Without SLIPWAY_REDIS_URL, other processes hear of new work and events a second or two late.')
+
+  const queue = redisUrl
+    ? (await import('../../engine/queue/redis.ts')).redisQueue({
+        url: redisUrl,
+        managerId: store.managerId,
+        concurrency: chosen.concurrency,
+        log,
+      })
+    : inProcessQueue(clock)
+  atEnd(() => queue.close())
+  const settings = { ...chosen, workDir: inHome('work'), hostId: await hostId() }
+  const engine = createEngine({ store, queue, plugins, clock, random, log, settings })
+  if (url) atEnd(inBackground((signal) => followKeys(engine, keySource, signal)))
+  return { engine, keySource }
+}
+
+/** Returns the function that ends the work, and waits for that. */
+export function inBackground(work: (signal: AbortSignal) => Promise<void>): () => Promise<void> {
+  const ending = new AbortController()
+  const done = work(ending.signal)
+  return () => {
+    ending.abort()
+    return done
+  }
+}
+
+export async function startWorker(engine: Engine, atEnd: AtEnd): Promise<void> {
+  const worker = new Worker(engine)
+  await worker.start()
+  atEnd(() => worker.stop())
+}

@@ -1,0 +1,43 @@
+import { once } from 'node:events'
+import { type Logger, pino } from 'pino'
+import { setting } from '../home.ts'
+import { CliError } from '../spec.ts'
+
+export function openLog(): Logger {
+  const level = setting('SLIPWAY_LOG_LEVEL')?.toLowerCase() ?? 'info'
+  if (!/^(debug|info|warn|error)$/.test(level))
+    throw new CliError('SLIPWAY_LOG_LEVEL must be debug, info, warn or error.')
+  // A full disk must not end the process, nor pile its log up in memory.
+  const destination = pino.destination({ fd: 2, sync: true, maxLength: 2 ** 20 }).on('error', () => {})
+  return pino(
+    {
+      level,
+      base: { pid: process.pid },
+      timestamp: pino.stdTimeFunctions.isoTime,
+      formatters: { level: (label) => ({ level: label }) },
+    },
+    destination,
+  )
+}
+
+export async function whenAborted(signal: AbortSignal): Promise<void> {
+  if (!signal.aborted) await once(signal, 'abort')
+}
+
+/** Undoes a service's set-up in reverse, whether the service ends or fails to start. */
+export async function withTeardown(
+  log: Logger,
+  run: (atEnd: (step: () => unknown) => void) => Promise<void>,
+): Promise<void> {
+  const steps: (() => unknown)[] = []
+  try {
+    await run((step) => steps.unshift(step))
+  } finally {
+    for (const step of steps)
+      await Promise.resolve()
+        .then(step)
+        .catch((err: unknown) => log.error({ err }, 'A step of stopping has failed'))
+    // An operation that ignores its signal must not keep the process alive.
+    setTimeout(() => process.exit(), 1000).unref()
+  }
+}
