@@ -31,7 +31,7 @@ async function* progressOf(session: Session, id: string, first: number, signal: 
       const client = await (lostAt === undefined ? session.client() : session.reconnect())
       for await (const progress of client.executions.follow(id, next, signal)) {
         lostAt = undefined
-        if ('events' in progress) next += progress.events.length
+        next += 'events' in progress ? progress.events.length : 0
         yield progress
       }
     } catch (error) {

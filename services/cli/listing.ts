@@ -55,7 +55,7 @@ type Listing<Item, Row> = Pick<Spec, 'summary' | 'examples' | 'flags'> & {
   row(item: Item): Row
 }
 
-export function listCommand<Item, Row extends object>(listing: Listing<Item, Row>): Spec {
+export function listCommand<Item, Row extends Record<string, unknown>>(listing: Listing<Item, Row>): Spec {
   const { summary, examples, flags = [] } = listing
   return {
     usage: 'list',
@@ -86,9 +86,9 @@ export function listCommand<Item, Row extends object>(listing: Listing<Item, Row
 }
 
 type OneCall<Given, Item> = Omit<Spec, 'run'> & {
-  call(client: Client, given: Given): Promise<Item>
+  call: (client: Client, given: Given) => Promise<Item>
   /** Left out, every field is printed. */
-  text?(item: Item, given: Given): string
+  text?: (item: Item, given: Given) => string
 }
 
 /** A command that asks the manager for one thing, and prints the answer. */

@@ -53,10 +53,14 @@ export async function engineSettings(): Promise<Omit<EngineSettings, 'workDir' |
 const isLoopback = (host: string): boolean =>
   host === 'localhost' || host === '::1' || (isIP(host) === 4 && host.startsWith('127.'))
 
-export async function listening(given: { port?: number; host?: string; background?: boolean }): Promise<Listening> {
+async function certificate(): Promise<Listening['tls']> {
   const [cert, key] = [setting('SLIPWAY_TLS_CERT'), setting('SLIPWAY_TLS_KEY')]
   if (!cert !== !key) throw new CliError('Set both SLIPWAY_TLS_CERT and SLIPWAY_TLS_KEY, or neither.')
-  const tls = cert && key ? { cert: await readFile(cert), key: await readFile(key) } : undefined
+  return cert && key ? { cert: await readFile(cert), key: await readFile(key) } : undefined
+}
+
+export async function listening(given: { port?: number; host?: string; background?: boolean }): Promise<Listening> {
+  const tls = await certificate()
   const behindProxy = isOn('SLIPWAY_BEHIND_PROXY')
 
   const host = given.host ?? setting('SLIPWAY_HOST') ?? (tls ? '0.0.0.0' : '127.0.0.1')

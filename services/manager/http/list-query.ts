@@ -6,7 +6,7 @@ import { EVERYTHING, type PageRequest, type Rule } from '../../store/index.ts'
 import { parseTime } from '../access/tokens.ts'
 
 /** The column behind a field. One that does not hold the field's text as it is says how to read a value. */
-export type Column = string | { column: string; expected: string; read(text: string): string | number | undefined }
+export type Column = string | { column: string; expected: string; read: (text: string) => string | number | undefined }
 
 /** The fields that a list can be filtered and sorted by. `_search` and `_search_name` name the columns they search. */
 export type Columns = Record<string, Column>

@@ -46,7 +46,7 @@ export function getRoute<Params, View extends object>(
   definition: Heading & {
     params?: z.ZodType<Params>
     item: Shaped<View>
-    read(call: Call<Params>): Promise<NoInfer<View>>
+    read: (call: Call<Params>) => Promise<NoInfer<View>>
   },
 ): Route {
   const { item, read, ...heading } = definition
