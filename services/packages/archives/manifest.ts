@@ -23,7 +23,8 @@ export class Manifest {
     if (segments.length === 0 || segments.some(isLitter)) return undefined
     if (entry.kind === 'special') throw refusal(entry, 'is not a file, a folder or a link')
     const path = segments.join('/')
-    const original = entry.kind === 'hardlink' ? segmentsOf(entry.linkTarget ?? '', entry).join('/') : undefined
+    const { linkTarget = '' } = entry
+    const original = entry.kind === 'hardlink' ? segmentsOf(linkTarget, entry).join('/') : undefined
     if (original !== undefined && this.#kinds.get(original) !== 'file') {
       throw refusal(entry, 'links to a file that is not in the package')
     }
@@ -32,8 +33,8 @@ export class Manifest {
     }
     this.#claim(path, entry.kind === 'hardlink' ? 'file' : entry.kind, entry)
     if (entry.kind !== 'symlink') return original === path ? undefined : { path, original }
-    checkSymlink(entry.name, segments.length - 1, entry.linkTarget ?? '')
-    this.symlinks.set(path, entry.linkTarget?.normalize() ?? '')
+    checkSymlink(entry.name, segments.length - 1, linkTarget)
+    this.symlinks.set(path, linkTarget.normalize())
     return undefined
   }
 

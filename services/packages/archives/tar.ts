@@ -50,8 +50,8 @@ export async function readTar(
       executable: (mode & 0o100) !== 0,
       linkTarget,
     })
-    entry.on('end', () => sink?.close())
-    entry.on('data', (chunk: Buffer) => sink?.write(chunk))
+    if (sink) entry.on('end', () => sink.close()).on('data', (chunk: Buffer) => sink.write(chunk))
+    else entry.resume()
   }
   const parser = new Parser({ strict: true, brotli: false, zstd: false, onReadEntry: take })
   parser.on('ignoredEntry', take)
