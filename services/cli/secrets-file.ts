@@ -17,29 +17,38 @@ export type Entry = {
 
 const NAME = /^[a-z][\w.-]{0,255}$/i
 
-/** Reads `name=value` lines. A value is taken as it stands, `#` and `=` included; in quotes it may span lines. */
+type Fault = (why: string) => CliError
+
+/** A value is taken as it stands, `#` and `=` included. One in quotes may go on over the following lines. */
+function valueFrom(start: string, following: Iterator<[number, string]>, fault: Fault): string {
+  const quote = /^["']/.exec(start)?.[0]
+  if (!quote) return start.trimEnd()
+  let value = start.slice(1)
+  if (!value.trimEnd().endsWith(quote) && value.includes(quote))
+    throw fault('the value goes on after its closing quote.')
+  for (let line = value; !line.trimEnd().endsWith(quote); value += `\n${line}`) {
+    const next = following.next()
+    if (next.done) throw fault('the quote that opens the value is never closed.')
+    line = next.value[1]
+  }
+  return value.trimEnd().slice(0, -1)
+}
+
 function parseLines(text: string, file: string): Entry[] {
-  const lines = text.split(/\r\n?|\n/)
+  const lines = text.split(/\r\n?|\n/).entries()
   const entries = new Map<string, Entry>()
-  for (let at = 0; at < lines.length; at++) {
-    const fault = (why: string): CliError => new CliError(`${file}:${first + 1}: ${why}`)
-    const first = at
-    if (/^\s*(#|$)/.test(lines[at] ?? '')) continue
-    const [, key = '', rest = ''] = /^\s*(?:export\s+)?([^=]*?)\s*=\s*(.*)$/s.exec(lines[at] ?? '') ?? []
+  for (const [at, line] of lines) {
+    if (/^\s*(#|$)/.test(line)) continue
+    const fault: Fault = (why) => new CliError(`${file}:${at + 1}: ${why}`)
+    const equals = line.indexOf('=')
+    const key = line
+      .slice(0, Math.max(0, equals))
+      .trim()
+      .replace(/^export\s+/, '')
     if (!NAME.test(key))
       throw fault('expected name=value, where the name is a letter, then letters, digits, "-", "." and "_".')
     if (entries.has(key)) throw fault(`${key} is given twice.`)
-
-    let value = rest
-    const quote = /^["']/.exec(value)?.[0]
-    const isClosed = (): boolean => value.trimEnd().length > 1 && value.trimEnd().endsWith(quote ?? '')
-    if (quote && !isClosed() && value.includes(quote, 1))
-      throw fault(`the value of ${key} goes on after its closing quote.`)
-    while (quote && !isClosed()) {
-      if (++at === lines.length) throw fault(`the quote that opens the value of ${key} is never closed.`)
-      value += `\n${lines[at]}`
-    }
-    entries.set(key, { key, value: quote ? value.trimEnd().slice(1, -1) : value.trimEnd() })
+    entries.set(key, { key, value: valueFrom(line.slice(equals + 1).trimStart(), lines, fault) })
   }
   return [...entries.values()]
 }

@@ -1,7 +1,6 @@
 import type { SelectQueryBuilder } from 'kysely'
 import type { JsonObject } from '../../plugins/sdk/index.ts'
 import { heldByOthers, type Seeker } from './leases.ts'
-import { type Page, type PageRequest, paginate } from './page.ts'
 import { prepared } from './prepared.ts'
 import { flag, type Sql, type Tables } from './tables.ts'
 
@@ -49,12 +48,6 @@ const byId = prepared((sql, { id }: { id: string }) => rows(sql).where('executio
 export async function find(sql: Sql, id: string): Promise<ExecutionRecord | undefined> {
   const [row] = await byId(sql, { id })
   return row && decode(row)
-}
-
-export async function page(sql: Sql, tenant: string, request: PageRequest): Promise<Page<ExecutionRecord>> {
-  const listed = rows(sql).where('executions.tenant', '=', tenant).as('listed')
-  const { items, total } = await paginate<Row>(sql.selectFrom(listed), request, ['createdAt', 'id'])
-  return { items: items.map(decode), total }
 }
 
 /** Those of a deployment that have not ended, oldest first. */

@@ -1,5 +1,4 @@
 import type { JsonObject } from '../../plugins/sdk/index.ts'
-import { type Page, type PageRequest, paginate } from './page.ts'
 import { preparedWrite } from './prepared.ts'
 import { batches, type Sql, type Tables } from './tables.ts'
 
@@ -49,23 +48,6 @@ export async function ofDeployment<Placement>(sql: Sql, deployment: string): Pro
     .orderBy('id')
     .execute()
   return rows.map(decode<Placement>)
-}
-
-export async function page<Placement>(
-  sql: Sql,
-  tenant: string,
-  request: PageRequest,
-): Promise<Page<InstanceRecord<Placement> & { deploymentId: string }>> {
-  const listed = sql
-    .selectFrom('instances')
-    .innerJoin('deployments', 'deployments.uid', 'instances.deployment')
-    .selectAll('instances')
-    .select('deployments.id as deploymentId')
-    .where('deployments.tenant', '=', tenant)
-    .as('listed')
-  type Row = Tables['instances'] & { deploymentId: string }
-  const { items, total } = await paginate<Row>(sql.selectFrom(listed), request, ['deploymentId', 'id'])
-  return { items: items.map((row) => ({ ...decode<Placement>(row), deploymentId: row.deploymentId })), total }
 }
 
 const upsert = preparedWrite((tx, rows: Tables['instances'][]) =>

@@ -18,13 +18,15 @@ export const password = z.string().min(8, 'expected at least 8 characters').max(
 /** With `_get_data`, a count becomes a mapping from name to role. */
 const members = z.union([z.int(), mapping])
 
-export const tenant = z.object({ name: z.string(), users: members, groups: members })
+const roles = z.object({ direct: z.record(z.string(), z.string()), groups: mapping })
+
+export const tenant = z.object({ name: z.string(), users: members, groups: members, user_roles: roles.optional() })
 
 export const user = z.object({
   username: z.string(),
   role: z.enum(['sys_admin', 'default']),
   tenants: members,
-  tenant_roles: z.object({ direct: mapping, groups: mapping }),
+  tenant_roles: roles,
   groups: z.union([z.int(), z.array(z.string())]),
   group_system_roles: mapping,
   active: z.boolean(),

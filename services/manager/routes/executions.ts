@@ -2,6 +2,7 @@ import { z } from 'zod'
 import type { Execution } from '../../client/index.ts'
 import { CLOUDIFY_API } from '../../client/paths.ts'
 import { byId } from '../../client/schemas/common.ts'
+import { newDeployment } from '../../client/schemas/deployments.ts'
 import { execution, executionAction, newExecution } from '../../client/schemas/executions.ts'
 import { modelOf } from '../../engine/blueprints.ts'
 import type { StoredPlan } from '../../engine/deployment.ts'
@@ -14,7 +15,7 @@ import { type DeploymentRecord, deployments, listings } from '../../store/index.
 import { changeable, seenBlueprint, seenExecution, workableDeployment } from '../access/ownership.ts'
 import { type Columns, flagIn, OWNER_COLUMNS, timeIn } from '../http/list-query.ts'
 import { getRoute, iso, listRoute, ownership } from '../http/reads.ts'
-import { type Call, type Route, route } from '../http/route.ts'
+import { type Call, checked, type Route, route } from '../http/route.ts'
 import { refuseOthersSecrets } from './secrets.ts'
 
 const URL = `${CLOUDIFY_API}/executions`
@@ -50,6 +51,8 @@ export const EXECUTION_COLUMNS: Columns = {
 
 const updateParameters = z.object({ blueprint_id: z.string().optional(), inputs: mapping, reset_inputs: flag(false) })
 
+const naming = newDeployment.pick({ blueprint_id: true })
+
 /** Starts a workflow, unless that would put someone else's private blueprint or secrets to the caller's use. */
 export async function start(
   call: Call,
@@ -62,7 +65,7 @@ export async function start(
     ([, value]) => value !== null && value !== '',
   )
   const update = definition === 'update' ? updateParameters.safeParse(Object.fromEntries(given)).data : undefined
-  if (update?.blueprint_id) await seenBlueprint(call, update.blueprint_id)
+  if (update?.blueprint_id) await seenBlueprint(call, checked(naming, update).blueprint_id)
   await refuseOthersSecrets(call, async () => {
     const current = await deployments.plan<StoredPlan>(engine.store.sql, deployment.uid)
     const next = update && (await planUpdate(await situationOf(engine, deployment), update))

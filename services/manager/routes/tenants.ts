@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import type { JsonObject } from '../../../plugins/sdk/index.ts'
 import type { Tenant } from '../../client/index.ts'
 import { CLOUDIFY_API } from '../../client/paths.ts'
 import { membership, tenant, tenantRole } from '../../client/schemas/accounts.ts'
@@ -25,12 +26,17 @@ export async function changeAccounts<Result>(
   return result
 }
 
+/** Roles by name, as Cloudify gives them with `_get_data`. */
+export const expandedRoles = (roles: Record<string, string>): JsonObject =>
+  Object.fromEntries(Object.entries(roles).map(([name, role]) => [name, { 'tenant-role': role, roles: [role] }]))
+
 /** Who else is in a tenant is for its admins to know. */
 async function tenantView({ engine, caller }: Call, name: string, expanded = false): Promise<Tenant> {
   const members = await accounts.memberships(engine.store.sql, { tenant: name })
-  if (!expanded || caller.roles.get(name) !== 'admin') return { name, users: members.length, groups: 0 }
-  const users = members.map(({ username, role }) => [username, { 'tenant-role': role, roles: [role] }])
-  return { name, users: Object.fromEntries(users), groups: {} }
+  if (!expanded) return { name, users: members.length, groups: 0 }
+  const known = members.filter(({ username }) => caller.roles.get(name) === 'admin' || username === caller.user)
+  const direct = Object.fromEntries(known.map(({ username, role }) => [username, role]))
+  return { name, users: expandedRoles(direct), groups: {}, user_roles: { direct, groups: {} } }
 }
 
 async function refuseUnknown(tx: Sql, { username, tenant_name }: z.infer<typeof membership>): Promise<void> {

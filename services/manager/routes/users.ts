@@ -10,21 +10,20 @@ import { hashPassword } from '../access/passwords.ts'
 import { timeIn } from '../http/list-query.ts'
 import { iso, listRoute } from '../http/reads.ts'
 import { type Call, type Route, route } from '../http/route.ts'
-import { changeAccounts, withData } from './tenants.ts'
+import { changeAccounts, expandedRoles, withData } from './tenants.ts'
 
 const URL = `${CLOUDIFY_API}/users`
 
 const byName = z.object({ name: username })
 
 async function userView({ engine }: Call, record: accounts.UserRecord, expanded = false): Promise<User> {
-  const roles = [...(await accounts.rolesOf(engine.store.sql, record))]
+  const roles = await accounts.rolesOf(engine.store.sql, record)
+  const direct = Object.fromEntries(roles)
   return {
     username: record.name,
     role: record.role,
-    tenants: expanded
-      ? Object.fromEntries(roles.map(([tenant, role]) => [tenant, { 'tenant-role': role, roles: [role] }]))
-      : roles.length,
-    tenant_roles: { direct: Object.fromEntries(roles), groups: {} },
+    tenants: expanded ? expandedRoles(direct) : roles.size,
+    tenant_roles: { direct, groups: {} },
     groups: expanded ? [] : 0,
     group_system_roles: {},
     active: true,
