@@ -14,17 +14,15 @@ export function pageOfTenants(sql: Sql, request: PageRequest): Promise<Page<Tena
 }
 
 /** False when the name is taken. */
-export async function insertTenant(tx: Sql, tenant: TenantRecord): Promise<boolean> {
-  const insert = tx.insertInto('tenants').values(tenant)
-  return (
-    (
-      await insert
-        .onConflict((conflict) => conflict.doNothing())
-        .returning('name')
-        .execute()
-    ).length > 0
-  )
+async function insertNamed(tx: Sql, table: 'tenants' | 'users', record: TenantRecord | UserRecord): Promise<boolean> {
+  const insert = tx
+    .insertInto(table)
+    .values(record)
+    .onConflict((conflict) => conflict.doNothing())
+  return (await insert.returning('name').executeTakeFirst()) !== undefined
 }
+
+export const insertTenant = (tx: Sql, tenant: TenantRecord): Promise<boolean> => insertNamed(tx, 'tenants', tenant)
 
 /** The kinds of thing that a tenant still has. */
 export async function contentsOf(sql: Sql, tenant: string): Promise<string[]> {
@@ -48,18 +46,7 @@ export function pageOfUsers(sql: Sql, request: PageRequest): Promise<Page<UserRe
   return paginate<UserRecord>(sql.selectFrom('users as listed'), request, ['name'])
 }
 
-/** False when the name is taken. */
-export async function insertUser(tx: Sql, user: UserRecord): Promise<boolean> {
-  const insert = tx.insertInto('users').values(user)
-  return (
-    (
-      await insert
-        .onConflict((conflict) => conflict.doNothing())
-        .returning('name')
-        .execute()
-    ).length > 0
-  )
-}
+export const insertUser = (tx: Sql, user: UserRecord): Promise<boolean> => insertNamed(tx, 'users', user)
 
 export async function updateUser(
   tx: Sql,

@@ -29,6 +29,8 @@ async function sqlite(file: string): Promise<Driver> {
 
   const statements = new Map<string, SqliteStatement>()
   function prepare(text: string): SqliteStatement {
+    // SQLite rolls back by itself on a full disk, and the failure of a second rollback would hide the cause.
+    if (text === 'rollback' && !database.inTransaction) return prepare('select 1')
     if (statements.size > MOST_STATEMENTS) statements.clear()
     const statement = statements.get(text) ?? database.prepare(text)
     statements.set(text, statement)

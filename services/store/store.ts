@@ -28,25 +28,17 @@ export class StoreFullError extends Error {
   }
 }
 
-const DISK_FULL_CODES: unknown[] = ['SQLITE_FULL', '53100']
+const DISK_FULL_CODES: unknown[] = ['SQLITE_FULL', 'SQLITE_IOERR_SHMSIZE', '53100']
 
 /** A new store takes the first of the master keys. One that exists takes whichever it was last given. */
 export async function openStore(location: Location, ...masterKeys: keys.MasterKeys): Promise<Store> {
   const { sql, dialect } = await connect(location)
 
   const transaction: Transact = async (work) => {
-    // SQLite rolls back by itself on a full disk, and the failure of Kysely's own rollback would hide the cause.
-    let failure: unknown
     try {
-      return await sql.transaction().execute((tx) =>
-        work(tx).catch((error: unknown) => {
-          failure = error
-          throw error
-        }),
-      )
+      return await sql.transaction().execute(work)
     } catch (error) {
-      const cause = failure ?? error
-      throw DISK_FULL_CODES.includes(Object(cause).code) ? new StoreFullError(location, cause) : cause
+      throw DISK_FULL_CODES.includes(Object(error).code) ? new StoreFullError(location, error) : error
     }
   }
 

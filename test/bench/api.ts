@@ -108,8 +108,8 @@ async function rate(url: string, path: string, header: string, ms: number): Prom
 async function reads({ url, token, password, execution }) {
   const script = `const app = (await import('fastify')).default()
     app.get('/', async () => ({ hello: 'world' }))
-    console.log(await app.listen({ host: '127.0.0.1' }))`
-  const bare = spawn(process.execPath, ['--input-type=module', '-e', script])
+    console.log(await app.listen({ host: '127.0.0.1', port: 0 }))`
+  const bare = spawn(process.execPath, ['--input-type=module', '-e', script], { stdio: ['ignore', 'pipe', 'inherit'] })
   teardown.push(() => bare.kill())
   const bareUrl = String(await once(bare.stdout, 'data')).trim()
   const [byToken, byPassword] = [`Authentication-Token: ${token}`, `Authorization: Basic ${btoa(`admin:${password}`)}`]

@@ -1,7 +1,7 @@
 // The manager's dealings with a cluster, against a real control plane: its provider, and its users' kubeconfigs.
 import { execFileSync } from 'node:child_process'
 import { randomBytes } from 'node:crypto'
-import { mkdirSync, readFileSync } from 'node:fs'
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
 import { deployments, keptValues, openStore, resources } from '../../services/store/index.ts'
@@ -10,10 +10,12 @@ import { HELLO, MAIN, openHome, processes } from '../support/cli.ts'
 import { startControlPlane } from '../support/control-plane.ts'
 import { until } from '../support/until.ts'
 
+t.setTimeout(300_000)
+
 const key = randomBytes(32)
 const plane = await startControlPlane()
 t.teardown(() => plane.stop())
-const { slipway, json, attempt, service, launch, home, folder, manager } = openHome(t, {
+const { slipway, json, attempt, service, start, launch, home, folder, manager } = openHome(t, {
   SLIPWAY_SECRET_KEY: key.toString('base64'),
 })
 const kubectl = await binary('kubectl')
@@ -82,6 +84,23 @@ t.test('the provider ends with its manager, however that ends', async (t) => {
   await until(() => !processes().some((one) => one.pid === pid && one.args !== ''))
   serving = await service('serve', '--port', '0')
   t.ok(await until(() => providerOf(serving)))
+})
+
+t.test("a provider by itself logs in with cfy's variables, and waits for the Lease", async (t) => {
+  await slipway('users', 'create', 'robot', '-p', 'a password', '-r', 'user')
+  writeFileSync(join(folder, 'provider.conf'), plane.kubeconfig('provider'))
+  const args = ['provider', '--kubeconfig', 'provider.conf', '--deployment-id', 'hello']
+  const env = { SLIPWAY_URL: manager().url, cfy_user: 'robot', cfy_tenant: 'default_tenant' }
+  t.match(await attempt(args, { env: { ...env, cfy_password: 'wrong' } }), { code: 1, stderr: /password is wrong/ })
+
+  const alone = start(args, { ...env, cfy_password: 'a password' })
+  const supervised = providerOf(serving).pid
+  process.kill(supervised, 'SIGSTOP')
+  const before = await leaseHolder()
+  t.ok(await until(async () => ((await leaseHolder()) || before) !== before), 'it takes over from a frozen one')
+  alone.child.kill('SIGTERM')
+  t.equal((await alone.ended).code, 0)
+  process.kill(supervised, 'SIGKILL')
 })
 
 t.test("a kubeconfig has its user's role, and stops working when the user is removed", async (t) => {

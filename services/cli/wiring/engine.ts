@@ -11,7 +11,7 @@ import { homeDir, inHome, makeHome } from '../home.ts'
 import { CliError } from '../spec.ts'
 import { hostId, keySourceOf } from './identity.ts'
 import { plugins } from './plugins.ts'
-import { engineSettings, takeUrl } from './settings.ts'
+import { engineSettings, takeSecret, takeUrl } from './settings.ts'
 
 /** Time for a manager that is stopping to let go. */
 const LOCK_PATIENCE_MS = 1500
@@ -40,6 +40,7 @@ async function claimHome(atEnd: AtEnd): Promise<Location> {
 export async function openEngine(log: Logger, atEnd: AtEnd): Promise<{ engine: Engine; keySource: KeySource }> {
   const url = takeUrl('SLIPWAY_DATABASE_URL', ['postgres', 'postgresql'])
   const redisUrl = takeUrl('SLIPWAY_REDIS_URL', ['redis', 'rediss'])
+  for (const name of ['SLIPWAY_ADMIN_PASSWORD', 'SLIPWAY_PASSWORD', 'SLIPWAY_TOKEN']) takeSecret(name)
   const chosen = await engineSettings()
   await makeHome()
   const location: Location = url ? { dialect: 'postgres', url } : await claimHome(atEnd)

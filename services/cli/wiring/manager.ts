@@ -71,7 +71,6 @@ export async function runManager(
   const log = openLog()
   const isAlone = !process.env.SLIPWAY_DATABASE_URL
   const adminPassword = takeSecret('SLIPWAY_ADMIN_PASSWORD')
-  for (const name of ['SLIPWAY_PASSWORD', 'SLIPWAY_TOKEN']) takeSecret(name)
 
   await withTeardown(log, async (atEnd) => {
     const { engine, keySource } = await openEngine(log, atEnd)
