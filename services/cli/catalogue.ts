@@ -1,7 +1,7 @@
 import type { Group, Spec } from './spec.ts'
 
 /** A command, or a group of them. Only the one that is called gets loaded, which is what keeps the start quick. */
-export type Entry = { name: string; summary: string; load(): Promise<{ command: Spec } | { commands: Group }> }
+export type Entry = { name: string; summary: string; load: () => Promise<{ command: Spec } | { commands: Group }> }
 
 const entry = (name: string, summary: string, load: Entry['load']): Entry => ({ name, summary, load })
 

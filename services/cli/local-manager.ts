@@ -1,9 +1,10 @@
 import { spawn } from 'node:child_process'
 import { open } from 'node:fs/promises'
+import { resolve as absolute } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Connection, createClient } from '../client/index.ts'
 import { nodeTransport } from '../client/node-transport.ts'
-import { inHome, makeHome, readIfThere } from './home.ts'
+import { homeDir, inHome, makeHome, readIfThere, setting } from './home.ts'
 import { MAIN } from './invocation.ts'
 import { CliError } from './spec.ts'
 
@@ -17,6 +18,8 @@ export const managerFile = (): string => inHome('manager.json')
 export const logFile = (): string => inHome('manager.log')
 
 const PROBE_MS = 30_000
+
+const PATH_SETTINGS = ['SLIPWAY_HOME', 'SLIPWAY_CACHE', 'SLIPWAY_IMPORT_MAP', 'SLIPWAY_TLS_CERT', 'SLIPWAY_TLS_KEY']
 
 export function isAlive(pid: number): boolean {
   try {
@@ -46,7 +49,10 @@ async function launch(): Promise<Outset> {
   const log = await open(logFile(), 'a', 0o600)
   // The caller's own credentials are no business of the manager's.
   const { SLIPWAY_PASSWORD: _password, SLIPWAY_TOKEN: _token, ...env } = process.env
+  // It outlives the folder that the command ran in.
+  for (const name of PATH_SETTINGS) if (setting(name)) env[name] = absolute(setting(name) ?? '')
   const child = spawn(process.execPath, [MAIN, 'serve', '--background'], {
+    cwd: homeDir(),
     detached: true,
     env,
     stdio: ['ignore', log.fd, log.fd, 'ipc'],

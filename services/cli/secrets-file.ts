@@ -20,8 +20,11 @@ const NAME = /^[a-z][\w.-]{0,255}$/i
 type Fault = (why: string) => CliError
 
 /** A value is taken as it stands, `#` and `=` included. One in quotes may go on over the following lines. */
-function valueFrom(start: string, following: Iterator<[number, string]>, fault: Fault): string {
+function valueFrom(rest: string, following: Iterator<[number, string]>, fault: Fault): string {
+  const start = rest.trimStart()
   const quote = /^["']/.exec(start)?.[0]
+  if (!quote && /\s#/.test(rest))
+    throw fault('a comment needs a line of its own. If the # is part of the value, put the value in quotes.')
   if (!quote) return start.trimEnd()
   let value = start.slice(1)
   if (!value.trimEnd().endsWith(quote) && value.includes(quote))
@@ -48,7 +51,7 @@ function parseLines(text: string, file: string): Entry[] {
     if (!NAME.test(key))
       throw fault('expected name=value, where the name is a letter, then letters, digits, "-", "." and "_".')
     if (entries.has(key)) throw fault(`${key} is given twice.`)
-    entries.set(key, { key, value: valueFrom(line.slice(equals + 1).trimStart(), lines, fault) })
+    entries.set(key, { key, value: valueFrom(line.slice(equals + 1), lines, fault) })
   }
   return [...entries.values()]
 }

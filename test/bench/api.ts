@@ -85,11 +85,21 @@ async function pages(small, large) {
       atMost(`the last page of ${large[kind]} ${kind}, against that`, last / few, 'times', 2),
     )
   }
-  return rows
+  return [
+    ...rows,
+    figure('a page of all 1000000 events, by no execution', await timed(() => read(large, 'events?_size=100')), 'ms'),
+  ]
 }
 
-/** Replies a second on 32 connections. They are plain sockets, so that the server is what is measured. */
-async function rate(url: string, path: string, header: string, ms: number): Promise<number> {
+/** In seconds, which /proc counts in hundredths. */
+function cpuTimeOf(pid: number): number {
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ').slice(11, 13).map(Number)
+  return (user + system) / 100
+}
+
+/** Replies on 32 connections, for each second of the server's CPU: by the clock, a slow client would flatter the ratio. */
+async function rate({ url, pid }, path: string, header: string): Promise<number> {
+  const before = cpuTimeOf(pid)
   const request = Buffer.from(`GET ${path} HTTP/1.1\r\nHost: bench\r\n${header}\r\n\r\n`)
   let replies = 0
   const sockets = Array.from({ length: 32 }, () => {
@@ -100,12 +110,13 @@ async function rate(url: string, path: string, header: string, ms: number): Prom
       socket.write(request)
     })
   })
-  await sleep(ms)
+  await sleep(1000)
   for (const socket of sockets) socket.destroy()
-  return (1000 * replies) / ms
+  return replies / (cpuTimeOf(pid) - before)
 }
 
-async function reads({ url, token, password, execution }) {
+async function reads(manager) {
+  const { token, password, execution } = manager
   const script = `const app = (await import('fastify')).default()
     app.get('/', async () => ({ hello: 'world' }))
     console.log(await app.listen({ host: '127.0.0.1', port: 0 }))`
@@ -114,19 +125,19 @@ async function reads({ url, token, password, execution }) {
   const bareUrl = String(await once(bare.stdout, 'data')).trim()
   const [byToken, byPassword] = [`Authentication-Token: ${token}`, `Authorization: Basic ${btoa(`admin:${password}`)}`]
   const targets = {
-    'a bare Fastify route': [bareUrl, '/', byToken],
-    'an execution, by token': [url, `/api/v3.1/executions/${execution}`, byToken],
-    'an execution, by password': [url, `/api/v3.1/executions/${execution}`, byPassword],
-    'a blueprint, by token': [url, '/api/v3.1/blueprints/hello', byToken],
+    'a bare Fastify route': [{ url: bareUrl, pid: bare.pid }, '/', byToken],
+    'an execution, by token': [manager, `/api/v3.1/executions/${execution}`, byToken],
+    'an execution, by password': [manager, `/api/v3.1/executions/${execution}`, byPassword],
+    'a blueprint, by token': [manager, '/api/v3.1/blueprints/hello', byToken],
   }
   const rates = Object.values(targets).map(() => [])
   for (let round = 0; round < 5; round++) {
-    for (const [at, target] of Object.values(targets).entries()) rates[at].push(await rate(...target, 700))
+    for (const [at, target] of Object.values(targets).entries()) rates[at].push(await rate(...target))
   }
   const [base, ...ours] = rates.map(median)
   const [baseName, ...names] = Object.keys(targets)
   return [
-    figure(`reads of ${baseName}`, base, 'a second'),
+    figure(`reads of ${baseName}`, base, 'a CPU second'),
     ...ours.map((one, at) => atLeast(`reads of ${names[at]}, against that`, one / base, 'times', 0.25)),
   ]
 }

@@ -59,7 +59,7 @@ export function openHome(t: { teardown(step: () => unknown): void }, settings: E
     json: async (...args: string[]) => JSON.parse(await slipway(...args, '--json')),
     manager: () => JSON.parse(readFileSync(join(home, 'manager.json'), 'utf8')),
     /** Starts `serve` or `worker` in the foreground, and waits until it says that it is ready. */
-    async service(...args: string[]) {
+    service: async (...args: string[]) => {
       const running = start(args)
       await until(() => running.printed.stdout !== '' || running.child.exitCode !== null)
       if (running.child.exitCode !== null) throw new Error(running.printed.stderr)

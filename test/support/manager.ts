@@ -51,7 +51,7 @@ export async function openManager(t: Test, backing: Backing = {}, settings = {})
     { engine, keySource, version: '0.0.0' },
     { host: '127.0.0.1', ports: [0], behindProxy: false },
   )
-  t.teardown(() => server.close().then(rig.close))
+  t.teardown(() => server.close().then(() => rig.close()))
 
   /** A path that does not start with a slash is under /api/v3.1. */
   async function request(headers: Record<string, string>, method: string, path: string, body?: unknown) {

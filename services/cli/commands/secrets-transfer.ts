@@ -47,6 +47,7 @@ async function entriesOf({ file: named, inputPath, passphrase }: Import): Promis
   const file = named ?? inputPath
   if (!file) throw new CliError('Name the file to import.', 2)
   const entries = parseSecrets(await readUsersText(file), file)
+  if (entries.length === 0) throw new CliError(`${file} has no secrets in it.`)
   return entries.some((entry) => entry.encrypted)
     ? decrypt(entries, passphrase ?? (await secretFromUser('The passphrase', '-p')))
     : entries

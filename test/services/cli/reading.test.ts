@@ -21,6 +21,7 @@ t.test('a value is the rest of its line as it stands', async (t) => {
 t.test('a fault is told by its line, and nothing of a value is quoted', async (t) => {
   const cases = {
     'a=1\nb: hunter2': /^file:2: expected name=value/,
+    'a=hunter2 # mine': /a comment needs a line of its own/,
     'a=1\na=hunter2': /a is given twice/,
     'a="hunter2\nb=1': /^file:1: .*never closed/,
     'a="hunter2" # mine': /after its closing quote/,

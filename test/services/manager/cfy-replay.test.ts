@@ -89,7 +89,7 @@ async function replay(t) {
     for (const { method, path, query, body, mock_status: status } of command.requests) {
       // A blueprint is parsed before its upload is answered, so cfy has no upload to follow.
       if (!path.startsWith('/api') || path.endsWith('/up-1')) continue
-      const url = `${path}?${new URLSearchParams(query)}`.replaceAll(
+      const url = `${path}?${new URLSearchParams(query).toString()}`.replaceAll(
         /ex-1|pl-1|vm_abc123|(?<=tokens\/)abc/g,
         (name) => names[name],
       )

@@ -71,7 +71,7 @@ onBothSetups(async (t, backing) => {
 
   await t.test('bad input is a 4xx that names the field', async (t) => {
     const deep = `{"blueprint_id":"bp","inputs":{"a":${'['.repeat(50_000)}${']'.repeat(50_000)}}}`
-    const cases = [
+    const cases: [string, string, unknown, RegExp][] = [
       ['GET', 'deployments?_size=-1', undefined, /^_size/],
       ['GET', 'deployments?_sort=constructor', undefined, /^_sort.*constructor/],
       ['GET', 'deployments?colour=red', undefined, /colour/],
