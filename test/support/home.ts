@@ -1,5 +1,5 @@
 // A user's computer: a SLIPWAY_HOME of its own, and the real command line.
-import { type ChildProcess, execFile, spawn } from 'node:child_process'
+import { type ChildProcess, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
@@ -11,11 +11,18 @@ export const inCheckout = (path: string) => fileURLToPath(new URL(`../../../${pa
 
 export type Outcome = { status: number; stdout: string; stderr: string }
 
-export function execute(program: string, args: string[], options = {}): Promise<Outcome> {
-  return new Promise((resolve) =>
-    execFile(program, args, { maxBuffer: 2 ** 28, ...options }, (error, stdout, stderr) =>
-      resolve({ status: error ? Number(error.code) || 1 : 0, stdout, stderr }),
-    ).stdin.end(),
+/** `soFar` holds the output while it still runs. */
+export function execute(program: string, args: string[], options = {}): Promise<Outcome> & { soFar: Outcome } {
+  const child = spawn(program, args, { ...options, stdio: ['ignore', 'pipe', 'pipe'] })
+  const soFar = { status: null, stdout: '', stderr: '' }
+  for (const name of ['stdout', 'stderr'] as const) {
+    child[name].setEncoding('utf8').on('data', (text) => {
+      soFar[name] += text
+    })
+  }
+  return Object.assign(
+    once(child, 'close').then(([status]) => ({ ...soFar, status })),
+    { soFar },
   )
 }
 

@@ -9,7 +9,7 @@ import type { DeploymentContext, Json } from '../../sdk/index.ts'
 export const ADMIN_KUBECONFIG = 'kubeconfig/admin'
 export const PROVIDER_KUBECONFIG = 'kubeconfig/provider'
 
-const CALL_TIMEOUT_MS = 30_000
+const CALL_TIMEOUT_MS = 15_000
 
 const Pem = z.base64().transform((data) => Buffer.from(data, 'base64').toString())
 const Kubeconfig = z.object({
@@ -74,7 +74,9 @@ export class ClusterApi {
   async #call(method: string, path: string, body?: Json): Promise<string> {
     const headers = body ? { 'content-type': 'application/apply-patch+yaml' } : {}
     const call = request(this.#server + path, { method, headers, agent: this.#agent, signal: this.#signal })
-    call.setTimeout(CALL_TIMEOUT_MS, () => call.destroy(new Error(`${this.#server} does not answer.`)))
+    // The request's own timeout would not start until it had connected.
+    const timer = setTimeout(() => call.destroy(new Error(`${this.#server} does not answer.`)), CALL_TIMEOUT_MS)
+    call.once('close', () => clearTimeout(timer))
     const [response] = (await once(call.end(body && JSON.stringify(body)), 'response')) as [IncomingMessage]
     const reply = await text(response)
     if (Number(response.statusCode) < 300) return reply
