@@ -9,26 +9,14 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import Database from 'better-sqlite3'
 import { HELLO, MAIN, openHome } from '../support/cli.ts'
-import { atLeast, atMost, figure, median, report } from './report.ts'
+import { cpuSecondsOf, memoryOf } from '../support/processes.ts'
+import { inTurns, type Scope, scoped, secondsOf } from './measure.ts'
+import { atLeast, atMost, figure, report } from './report.ts'
 import { blueprintOf } from './shapes.ts'
 
-const teardown = []
-const newHome = () => openHome({ teardown: (step) => teardown.push(step) })
 const agent = new Agent({ keepAlive: true })
 
-async function timed(work: () => unknown): Promise<number> {
-  const start = performance.now()
-  await work()
-  return performance.now() - start
-}
-
-/** The median time of each, taken in turns so that a busy moment falls on all alike. */
-async function inTurns(rounds: number, ...works: (() => unknown)[]): Promise<number[]> {
-  const times = works.map(() => [])
-  for (let round = 0; round < rounds; round++)
-    for (const [at, work] of works.entries()) times[at].push(await timed(work))
-  return times.map(median)
-}
+const millisecondsOf = async (work: () => unknown) => (await secondsOf(work)) * 1000
 
 function read({ url, token }, path: string): Promise<void> {
   return new Promise((resolve, reject) =>
@@ -42,14 +30,14 @@ async function startUp() {
   const run =
     (...args: string[]) =>
     () =>
-      spawnSync(process.execPath, args)
+      millisecondsOf(() => spawnSync(process.execPath, args))
   const [bare, help] = await inTurns(21, run('-e', '0'), run(MAIN, '--help'))
   return [figure('slipway --help', help, 'ms'), atMost('slipway --help, against node -e 0', help / bare, 'times', 2.5)]
 }
 
 /** A manager whose one real deployment and one real event are copied until it has so many. */
-async function filled(deployments: number, events: number) {
-  const home = newHome()
+async function filled(scope: Scope, deployments: number, events: number) {
+  const home = openHome(scope)
   const { id } = (await home.json('install', HELLO)).execution
   await home.slipway('stop')
   const store = new Database(join(home.home, 'slipway.db'))
@@ -64,7 +52,7 @@ async function filled(deployments: number, events: number) {
       target_id, operation from events, copy;
     commit`)
   store.close()
-  await home.service('serve', '--port', '0')
+  await home.service('serve')
   const password = readFileSync(join(home.home, 'admin-password'), 'utf8').trim()
   return { ...home.manager(), password, deployments, events, execution: id }
 }
@@ -77,7 +65,7 @@ async function pages(small, large) {
   }
   const rows = []
   for (const [kind, path] of Object.entries(paths)) {
-    const page = (manager, offset) => () => read(manager, path(manager, offset))
+    const page = (manager, offset) => () => millisecondsOf(() => read(manager, path(manager, offset)))
     const [few, first, last] = await inTurns(150, page(small, 0), page(large, 0), page(large, large[kind] - 100))
     rows.push(
       figure(`a page of ${kind}, of 100`, few, 'ms'),
@@ -87,19 +75,17 @@ async function pages(small, large) {
   }
   return [
     ...rows,
-    figure('a page of all 1000000 events, by no execution', await timed(() => read(large, 'events?_size=100')), 'ms'),
+    figure(
+      'a page of all 1000000 events, by no execution',
+      await millisecondsOf(() => read(large, 'events?_size=100')),
+      'ms',
+    ),
   ]
-}
-
-/** In seconds, which /proc counts in hundredths. */
-function cpuTimeOf(pid: number): number {
-  const [user, system] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ').slice(11, 13).map(Number)
-  return (user + system) / 100
 }
 
 /** Replies on 32 connections, for each second of the server's CPU: by the clock, a slow client would flatter the ratio. */
 async function rate({ url, pid }, path: string, header: string): Promise<number> {
-  const before = cpuTimeOf(pid)
+  const before = cpuSecondsOf(pid)
   const request = Buffer.from(`GET ${path} HTTP/1.1\r\nHost: bench\r\n${header}\r\n\r\n`)
   let replies = 0
   const sockets = Array.from({ length: 32 }, () => {
@@ -112,16 +98,16 @@ async function rate({ url, pid }, path: string, header: string): Promise<number>
   })
   await sleep(1000)
   for (const socket of sockets) socket.destroy()
-  return replies / (cpuTimeOf(pid) - before)
+  return replies / (cpuSecondsOf(pid) - before)
 }
 
-async function reads(manager) {
+async function reads(scope: Scope, manager) {
   const { token, password, execution } = manager
   const script = `const app = (await import('fastify')).default()
     app.get('/', async () => ({ hello: 'world' }))
     console.log(await app.listen({ host: '127.0.0.1', port: 0 }))`
   const bare = spawn(process.execPath, ['--input-type=module', '-e', script], { stdio: ['ignore', 'pipe', 'inherit'] })
-  teardown.push(() => bare.kill())
+  scope.teardown(() => bare.kill())
   const bareUrl = String(await once(bare.stdout, 'data')).trim()
   const [byToken, byPassword] = [`Authentication-Token: ${token}`, `Authorization: Basic ${btoa(`admin:${password}`)}`]
   const targets = {
@@ -130,11 +116,7 @@ async function reads(manager) {
     'an execution, by password': [manager, `/api/v3.1/executions/${execution}`, byPassword],
     'a blueprint, by token': [manager, '/api/v3.1/blueprints/hello', byToken],
   }
-  const rates = Object.values(targets).map(() => [])
-  for (let round = 0; round < 5; round++) {
-    for (const [at, target] of Object.values(targets).entries()) rates[at].push(await rate(...target))
-  }
-  const [base, ...ours] = rates.map(median)
+  const [base, ...ours] = await inTurns(5, ...Object.values(targets).map((target) => () => rate(...target)))
   const [baseName, ...names] = Object.keys(targets)
   return [
     figure(`reads of ${baseName}`, base, 'a CPU second'),
@@ -142,18 +124,17 @@ async function reads(manager) {
   ]
 }
 
-async function uploads() {
-  const home = newHome()
+async function uploads(scope: Scope) {
+  const home = openHome(scope)
   await home.slipway('install', HELLO)
   const manager = home.manager()
-  const megabytes = (field: string) =>
-    new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${manager.pid}/status`, 'utf8'))[1] / 1024
 
   async function slowestReadDuring(...args: string[]) {
     let isDone = false
     const uploading = home.slipway('blueprints', 'upload', ...args).finally(() => (isDone = true))
     let slowest = 0
-    for (; !isDone; await sleep(5)) slowest = Math.max(slowest, await timed(() => read(manager, 'blueprints/hello')))
+    for (; !isDone; await sleep(5))
+      slowest = Math.max(slowest, await millisecondsOf(() => read(manager, 'blueprints/hello')))
     await uploading
     return slowest
   }
@@ -163,9 +144,9 @@ async function uploads() {
   writeFileSync(join(folder, 'blueprint.yaml'), blueprintOf('wide', 1))
   for (let written = 0; written < 64; written++) appendFileSync(join(folder, 'noise'), randomBytes(2 ** 24))
   execFileSync('tar', ['-cf', 'gigabyte.tar', '--remove-files', 'package'], { cwd: home.folder })
-  const before = megabytes('VmRSS')
+  const before = memoryOf(manager.pid)
   const whileStreaming = await slowestReadDuring('gigabyte.tar')
-  const added = megabytes('VmHWM') - before
+  const added = memoryOf(manager.pid, 'VmHWM') - before
 
   mkdirSync(folder)
   writeFileSync(join(folder, 'blueprint.yaml'), blueprintOf('layered', 10_000))
@@ -176,12 +157,9 @@ async function uploads() {
   ]
 }
 
-try {
+await scoped(async (scope) => {
+  scope.teardown(() => agent.destroy())
   const rows = await startUp()
-  const [small, large] = [await filled(100, 100), await filled(10_000, 1_000_000)]
-  rows.push(...(await pages(small, large)), ...(await reads(large)), ...(await uploads()))
-  report(rows)
-} finally {
-  agent.destroy()
-  for (const step of teardown) await step()
-}
+  const [small, large] = [await filled(scope, 100, 100), await filled(scope, 10_000, 1_000_000)]
+  report([...rows, ...(await pages(small, large)), ...(await reads(scope, large)), ...(await uploads(scope))])
+})

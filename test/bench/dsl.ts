@@ -1,16 +1,18 @@
 // What blueprints and packages cost a manager. docs/blueprints.md gives the method and the figures.
 import { randomBytes } from 'node:crypto'
-import { createWriteStream, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { createWriteStream, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import { createGzip } from 'node:zlib'
 import { unpack } from '../../services/packages/index.ts'
 import { TAR_END, tar, tarHeader } from '../support/archives.ts'
-import { slipway, withManager } from '../support/command-line.ts'
+import { type Home, openHome } from '../support/cli.ts'
 import { HOSTILE_ARCHIVES } from '../support/hostile-archives.ts'
 import { HOSTILE_BLUEPRINTS, submit } from '../support/hostile-blueprints.ts'
-import { atLeast, atMost, figure, median, type Row, report } from './report.ts'
+import { cpuSecondsOf, memoryOf } from '../support/processes.ts'
+import { median, scoped } from './measure.ts'
+import { atLeast, atMost, figure, type Row, report } from './report.ts'
 import { blueprintOf, SHAPES, type Shape } from './shapes.ts'
 
 /** Seconds of CPU that cloudify-common 7.1 takes to load 1,000 nodes, on the machine that the docs name. */
@@ -19,38 +21,33 @@ const RUNS = 5
 const MEGABYTE = 2 ** 20
 
 const scratch = mkdtempSync(join(tmpdir(), 'slipway-bench-'))
-const newHome = () => ({ SLIPWAY_HOME: mkdtempSync(join(scratch, 'home-')) })
 
-/** User and system time of all its threads, the ended ones too. Linux counts it in hundredths of a second. */
-function cpuSeconds(pid: number): number {
-  const [user, system] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ').slice(11)
-  return (Number(user) + Number(system)) / 100
-}
-
-function megabytes(pid: number, field: 'VmRSS' | 'VmHWM'): number {
-  return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024
+function withManager<Result>(work: (home: Home, pid: number) => Promise<Result>): Promise<Result> {
+  return scoped(async (scope) => {
+    const home = openHome(scope)
+    return work(home, (await home.service('serve')).child.pid)
+  })
 }
 
 let packages = 0
 
 /** Uploads a blueprint that the manager has never seen, and creates a deployment of it. */
-async function deploy(home, shape: Shape, size: number) {
+async function deploy(home: Home, shape: Shape, size: number) {
   const id = `bench-${++packages}`
   mkdirSync(join(scratch, id))
   writeFileSync(join(scratch, id, 'blueprint.yaml'), `${blueprintOf(shape, size)}description: ${id}\n`)
-  await slipway(home, 'blueprints', 'upload', join(scratch, id), '-b', id)
-  await slipway(home, 'deployments', 'create', '-b', id)
+  await home.slipway('blueprints', 'upload', join(scratch, id), '-b', id)
+  await home.slipway('deployments', 'create', '-b', id)
 }
 
 function inRunningManager(shape: Shape): Promise<Row> {
-  const home = newHome()
-  return withManager(home, async (pid) => {
+  return withManager(async (home, pid) => {
     await deploy(home, shape, 1000)
     const seconds: number[] = []
     for (let run = 0; run < RUNS; run++) {
-      const before = cpuSeconds(pid)
+      const before = cpuSecondsOf(pid)
       await deploy(home, shape, 1000)
-      seconds.push(cpuSeconds(pid) - before)
+      seconds.push(cpuSecondsOf(pid) - before)
     }
     return atMost(`${shape}, 1,000 nodes, running manager`, median(seconds), 's CPU', CLOUDIFY_SECONDS[shape] / 100)
   })
@@ -58,11 +55,10 @@ function inRunningManager(shape: Shape): Promise<Row> {
 
 /** The first deployment of a new manager, and that manager's own start. */
 function inNewManager(shape: Shape, size: number): Promise<{ start: number; work: number }> {
-  const home = newHome()
-  return withManager(home, async (pid) => {
-    const start = cpuSeconds(pid)
+  return withManager(async (home, pid) => {
+    const start = cpuSecondsOf(pid)
     await deploy(home, shape, size)
-    return { start, work: cpuSeconds(pid) - start }
+    return { start, work: cpuSecondsOf(pid) - start }
   })
 }
 
@@ -86,16 +82,17 @@ function* gigabytePackage() {
 }
 
 async function largeUpload(): Promise<Row[]> {
-  const [home, archive] = [newHome(), join(scratch, 'large.tar.gz')]
+  const archive = join(scratch, 'large.tar.gz')
   // Random bytes do not shrink, so trying would only take longer.
   await pipeline(gigabytePackage, createGzip({ level: 0 }), createWriteStream(archive))
-  return withManager(home, async (pid) => {
+  return withManager(async (home, pid) => {
     // This forgets the peak so far.
     writeFileSync(`/proc/${pid}/clear_refs`, '5')
-    const [before, start] = [megabytes(pid, 'VmRSS'), performance.now()]
-    const { stdout, stderr } = await slipway(home, 'blueprints', 'upload', archive, '-b', 'large')
+    const [before, start] = [memoryOf(pid), performance.now()]
+    const { code, stdout, stderr } = await home.attempt(['blueprints', 'upload', archive, '-b', 'large'])
+    if (code !== 0) throw new Error(stderr)
     return [
-      atMost("1 GB upload, added to the manager's memory", megabytes(pid, 'VmHWM') - before, 'MB', 100),
+      atMost("1 GB upload, added to the manager's memory", memoryOf(pid, 'VmHWM') - before, 'MB', 100),
       figure('1 GB upload', (performance.now() - start) / 1000, 's'),
       atLeast('1 GB upload, reports of progress', (stdout + stderr).match(/\d+%/g)?.length ?? 0, 'lines', 2),
     ]

@@ -25,10 +25,6 @@ export const atLeast = (name: string, value: number, unit: string, limit: number
   met: value >= limit,
 })
 
-export function median(values: number[]): number {
-  return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)]
-}
-
 export function report(rows: Row[]) {
   if (process.argv.includes('--json')) return console.log(JSON.stringify(rows, null, 2))
   const verdict = (met: boolean | null) => (met === null ? '' : met ? 'met' : 'MISSED')

@@ -12,7 +12,7 @@ const LAYERS = 10
  * - layered: ten equal layers, where node j depends on nodes j and j + 1 (wrapping round) of the layer before.
  * - chain: the node before it.
  */
-export function dependenciesOf(shape: Shape, size: number, index: number): number[] {
+function dependenciesOf(shape: Shape, size: number, index: number): number[] {
   if (shape === 'wide') return []
   if (shape === 'chain') return index === 0 ? [] : [index - 1]
   const width = Math.ceil(size / LAYERS)
@@ -22,22 +22,22 @@ export function dependenciesOf(shape: Shape, size: number, index: number): numbe
   return [...new Set([layerBefore + column, layerBefore + ((column + 1) % width)])]
 }
 
-export const nodeName = (index: number) => `node_${index}`
+const nodeName = (index: number) => `node_${index}`
 
-/** A blueprint of that shape. `create` is the implementation of each node's only operation. */
-export function blueprintOf(shape: Shape, size: number, create = 'bench.tasks.nothing'): string {
+function templatesOf(shape: Shape, size: number, linesOf: (index: number) => string[]): string {
   const templates = Array.from({ length: size }, (_, index) => {
     const relationships = dependenciesOf(shape, size, index).flatMap((target) => [
-      '      - type: cloudify.relationships.depends_on',
-      `        target: ${nodeName(target)}`,
+      '  - type: cloudify.relationships.depends_on',
+      `    target: ${nodeName(target)}`,
     ])
-    return [
-      `  ${nodeName(index)}:`,
-      '    type: bench.Node',
-      ...(relationships.length > 0 ? ['    relationships:', ...relationships] : []),
-    ].join('\n')
+    const lines = [...linesOf(index), ...(relationships.length > 0 ? ['relationships:', ...relationships] : [])]
+    return [`  ${nodeName(index)}:`, ...lines].join('\n    ')
   })
-  return `tosca_definitions_version: cloudify_dsl_1_3
+  return `node_templates:\n${templates.join('\n')}\n`
+}
+
+/** A blueprint as Cloudify was measured on: each node has one operation of a plugin. */
+export const blueprintOf = (shape: Shape, size: number) => `tosca_definitions_version: cloudify_dsl_1_3
 imports:
   - cloudify/types/types.yaml
 plugins:
@@ -49,8 +49,19 @@ node_types:
     derived_from: cloudify.nodes.Root
     interfaces:
       cloudify.interfaces.lifecycle:
-        create: ${create}
-node_templates:
-${templates.join('\n')}
-`
+        create: bench.tasks.nothing
+${templatesOf(shape, size, () => ['type: bench.Node'])}`
+
+/** A blueprint of Value nodes. */
+export const valuesOf = (shape: Shape, size: number) => `tosca_definitions_version: cloudify_dsl_1_3
+imports:
+  - slipway/types.yaml
+${templatesOf(shape, size, (index) => ['type: slipway.nodes.Value', 'properties:', `  value: ${index}`])}`
+
+/** The same for OpenTofu. */
+export function configurationOf(shape: Shape, size: number): string {
+  return Array.from({ length: size }, (_, index) => {
+    const targets = dependenciesOf(shape, size, index).map((target) => `terraform_data.${nodeName(target)}`)
+    return `resource "terraform_data" "${nodeName(index)}" {\n  input = ${index}\n  depends_on = [${targets}]\n}\n`
+  }).join('')
 }

@@ -6,8 +6,9 @@ import { join } from 'node:path'
 import t from 'tap'
 import { deployments, keptValues, openStore, resources } from '../../services/store/index.ts'
 import { binary } from '../support/cache.ts'
-import { HELLO, MAIN, openHome, processes } from '../support/cli.ts'
+import { HELLO, MAIN, openHome } from '../support/cli.ts'
 import { startControlPlane } from '../support/control-plane.ts'
+import { isAlive, providersOf } from '../support/processes.ts'
 import { until } from '../support/until.ts'
 
 t.setTimeout(300_000)
@@ -77,32 +78,28 @@ mkdirSync(home)
 await slipway('install', HELLO)
 await slipway('stop')
 await adoptControlPlane()
-let serving = await service('serve', '--port', '0')
+let serving = await service('serve')
 
-const providerOf = ({ child }) =>
-  processes().find(({ parent, args }) => parent === child.pid && args.includes(' provider '))
+const providerOf = ({ child }) => providersOf(child.pid)[0]
 const leaseHolder = async () =>
   (await plane.call('GET', '/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/slipway-provider')).spec
     .holderIdentity
 
 t.test('a provider runs for the cluster, with no secret in its arguments or its environment', async (t) => {
   await until(leaseHolder)
-  const { pid, args } = providerOf(serving)
-  t.notMatch(args + readFileSync(`/proc/${pid}/environ`, 'utf8'), /ctok-|SLIPWAY_SECRET_KEY|client-key/)
-  const megabytes = [pid, manager().pid].map(
-    (one) => /VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${one}/status`, 'utf8'))[1] / 1024,
-  )
-  t.comment(`provider and manager: ${megabytes.map(Math.round).join(' + ')} MB`)
+  const pid = providerOf(serving)
+  const shown = ['cmdline', 'environ'].map((file) => readFileSync(`/proc/${pid}/${file}`, 'utf8'))
+  t.notMatch(shown.join(), /ctok-|SLIPWAY_SECRET_KEY|client-key/)
 
   process.kill(pid, 'SIGKILL')
-  t.ok(await until(() => (providerOf(serving)?.pid ?? pid) !== pid), 'it is started again')
+  t.ok(await until(() => (providerOf(serving) ?? pid) !== pid), 'it is started again')
 })
 
 t.test('the provider ends with its manager, however that ends', async (t) => {
-  const { pid } = providerOf(serving)
+  const pid = providerOf(serving)
   serving.child.kill('SIGKILL')
-  await until(() => !processes().some((one) => one.pid === pid && one.args !== ''))
-  serving = await service('serve', '--port', '0')
+  await until(() => !isAlive(pid))
+  serving = await service('serve')
   t.ok(await until(() => providerOf(serving)))
 })
 

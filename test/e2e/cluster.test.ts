@@ -1,22 +1,22 @@
 // The main job, as a user does it: the real command line, the real kubectl, and real machines.
 import { once } from 'node:events'
-import { createReadStream, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { createReadStream, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
 import t, { type Test } from 'tap'
 import { binary, cacheDir } from '../support/cache.ts'
-import { childrenOf, execute, Home, inCheckout, mustSucceed } from '../support/home.ts'
+import { inCheckout, openHome } from '../support/cli.ts'
+import { isAlive, providersOf } from '../support/processes.ts'
 import { until } from '../support/until.ts'
 import { processesOf, pullThePlug, shell, tracesOf } from './local/lab.ts'
 
-const home = new Home()
+const home = openHome(t)
 const KUBECTL = await binary('kubectl')
 const kubeconfig = join(home.folder, 'kube.conf')
 const [WEB, NOTES] = ['web', 'notes'].map((name) => inCheckout(`deploy/demo/${name}.yaml`))
 
-const kubectl = (...args: string[]) =>
-  mustSucceed(execute(KUBECTL, ['--kubeconfig', kubeconfig, '--cache-dir', join(home.folder, 'kubectl'), ...args]))
-const curl = (address: string) => mustSucceed(execute('curl', ['-sSfm', '2', address]))
+const kubectl = (...args: string[]) => home.run(KUBECTL, ['--kubeconfig', kubeconfig, ...args])
+const curl = (address: string) => home.run('curl', ['-sSfm', '2', address])
 const read = async (...what: string[]) => JSON.parse(await kubectl('get', ...what, '--output', 'json'))
 const eventually = <T>(ask: () => Promise<T> | T) => until(ask, { everyMs: 500, deadlineMs: 240_000 })
 const isReady = ({ status, metadata }) =>
@@ -29,9 +29,6 @@ async function ledger(kind?: string) {
   for (const { key } of resources) keys.add(key)
   return resources.filter((resource) => resource.kind === (kind ?? resource.kind))
 }
-
-const isAlive = (pid: number) =>
-  existsSync(`/proc/${pid}/cmdline`) && readFileSync(`/proc/${pid}/cmdline`, 'utf8') !== ''
 
 async function hasWorkers(count: number) {
   await eventually(
@@ -90,9 +87,8 @@ async function step(name: string, work: (t: Test) => Promise<void>) {
 
 t.setTimeout(900_000)
 t.teardown(async () => {
-  if (!t.passing()) console.error(readFileSync(join(home.folder, 'manager.log'), 'utf8'))
-  await home.attempt('uninstall', 'kube', '-p', 'delete_volumes=true')
-  await home.close()
+  if (!t.passing()) console.error(readFileSync(join(home.home, 'manager.log'), 'utf8'))
+  await home.attempt(['uninstall', 'kube', '-p', 'delete_volumes=true'])
 })
 
 await step('one command makes a cluster from a package at a URL', async (t) => {
@@ -102,12 +98,12 @@ await step('one command makes a cluster from a package at a URL', async (t) => {
   await once(site, 'listening')
   const url = `http://127.0.0.1:${site.address().port}/kubernetes.tar.gz`
   const flags = ['--blueprint-filename', 'local.yaml', '--blueprint-id', 'kube', '-i', 'scale_down_after=5s']
-  const { status, stdout, stderr } = await home.attempt('install', url, ...flags).finally(() => site.close())
-  t.equal(status, 0, stderr)
+  const { code, stdout, stderr } = await home.attempt(['install', url, ...flags]).finally(() => site.close())
+  t.equal(code, 0, stderr)
   t.match(stderr, /Started a manager in the background/)
   t.match(stdout, /clusters kubeconfig kube/)
   t.notMatch(stdout, '\u001B', 'off a terminal, the lines are plain')
-  writeFileSync(kubeconfig, await home.run('clusters', 'kubeconfig', 'kube'))
+  writeFileSync(kubeconfig, await home.slipway('clusters', 'kubeconfig', 'kube'))
 })
 
 await step('its node is Ready and initialised, and holds no more than it needs', async (t) => {
@@ -126,7 +122,7 @@ await step('its node is Ready and initialised, and holds no more than it needs',
 
   const [controlPlane] = await ledger('machine')
   const filesOf = ({ key }, name: string) =>
-    shell('find "$1/plugins/local/machine-$2/disk" -name "$3"', home.folder, key, name)
+    shell('find "$1/plugins/local/machine-$2/disk" -name "$3"', home.home, key, name)
   t.ok(filesOf(controlPlane, 'ca.key'))
   t.strictSame(
     ['ca.key', 'admin.conf', 'join.conf'].map((name) => filesOf(worker, name)),
@@ -143,11 +139,11 @@ await step('an image is loaded on present nodes, and a bad one is refused', asyn
     folder,
     cacheDir,
   )
-  t.match(await home.attempt('clusters', 'load-image', 'kube', kubeconfig), {
-    status: 1,
+  t.match(await home.attempt(['clusters', 'load-image', 'kube', kubeconfig]), {
+    code: 1,
     stderr: /containerd refused the archive/,
   })
-  await home.run('clusters', 'load-image', 'kube', 'mine.tar')
+  await home.slipway('clusters', 'load-image', 'kube', 'mine.tar')
   const containers = [
     { name: 'mine', image: 'example.test/mine:1', imagePullPolicy: 'Never', command: ['sleep', 'infinity'] },
   ]
@@ -170,16 +166,14 @@ await step('cluster DNS works', resolvesNames)
 await step('the extra machines go away', shrinks)
 
 await step('what runs does not notice a kill -9 of the manager', async (t) => {
-  const [manager, ...providers] = [
-    home.managerPid,
-    ...childrenOf(home.managerPid).filter((pid) => readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes('provider')),
-  ]
+  const manager = home.manager().pid
+  const providers = providersOf(manager)
   t.equal(providers.length, 1)
   process.kill(manager, 'SIGKILL')
   await until(() => !isAlive(manager) && !isAlive(providers[0]))
   await kubectl('scale', 'deployment/web', '--replicas', '1')
   t.match(await eventually(() => curl(address)), /^web-/)
-  t.match((await home.attempt('resources', 'list')).stderr, /Started a manager/)
+  t.match((await home.attempt(['resources', 'list'])).stderr, /Started a manager/)
 })
 
 await step('after a new start, it all still works', async (t) => {
@@ -193,14 +187,14 @@ await step('heal starts machines that have stopped, with their disks', async (t)
   const notes = () => kubectl('exec', 'notes-0', '--', 'cat', '/data/notes')
   const before = await eventually(notes)
   for (const { state } of await ledger('machine')) await pullThePlug(state)
-  await home.run('executions', 'start', 'heal', '-d', 'kube')
+  await home.slipway('executions', 'start', 'heal', '-d', 'kube')
   t.match(await eventually(async () => [await notes()].find((text) => text.length > before.length)), before)
 })
 
 await step('uninstall names the disk and changes nothing, until it is told to; then nothing is left', async (t) => {
   const before = await ledger()
-  t.match(await home.attempt('uninstall', 'kube'), {
-    status: 1,
+  t.match(await home.attempt(['uninstall', 'kube']), {
+    code: 1,
     stderr: /pvc-\S+ \(0.0625 GiB, of claim default\/notes/,
   })
   t.strictSame(
@@ -209,11 +203,11 @@ await step('uninstall names the disk and changes nothing, until it is told to; t
   )
   t.ok(before.some(({ kind }) => kind === 'load_balancer'))
 
-  const state = join(home.folder, 'plugins/local')
+  const state = join(home.home, 'plugins/local')
   t.ok(tracesOf([...keys], state).length > 0)
-  await home.run('uninstall', 'kube', '-p', 'delete_volumes=true')
+  await home.slipway('uninstall', 'kube', '-p', 'delete_volumes=true')
   t.strictSame(await ledger(), [])
   t.strictSame(tracesOf([...keys], state), [])
-  await until(() => childrenOf(home.managerPid).length === 0)
+  await until(() => providersOf(home.manager().pid).length === 0)
   t.strictSame(await home.json('blueprints', 'list'), [])
 })

@@ -5,8 +5,8 @@ import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:
 import { join } from 'node:path'
 import t, { type Test } from 'tap'
 import { link } from '../simulation/blueprint.ts'
+import { HELLO, type Home, openHome } from '../support/cli.ts'
 import { startPostgres, startRedis } from '../support/databases.ts'
-import { Home, inCheckout } from '../support/home.ts'
 import { blueprintText } from '../support/rig.ts'
 import { until } from '../support/until.ts'
 import { shell } from './local/lab.ts'
@@ -58,38 +58,37 @@ type Scene = {
 
 async function survives(t: Test, strike: (scene: Scene) => Promise<unknown>) {
   const [postgres, redis] = await Promise.all([startPostgres(), startRedis()])
-  const home = new Home({
+  t.teardown(() => Promise.all([postgres.stop(), redis.stop()]))
+  const home = openHome(t, {
     SLIPWAY_DATABASE_URL: await postgres.newDatabase(),
     SLIPWAY_REDIS_URL: redis.url,
     SLIPWAY_SECRET_KEY: randomBytes(32).toString('base64'),
   })
   const cloud = () =>
-    existsSync(join(home.folder, 'plugins/local')) ? readdirSync(join(home.folder, 'plugins/local')) : []
+    existsSync(join(home.home, 'plugins/local')) ? readdirSync(join(home.home, 'plugins/local')) : []
   const [busy, end] = [join(home.folder, 'busy'), join(home.folder, 'end')]
   t.teardown(async () => {
     for (const path of [end, busy]) writeFileSync(path, '')
-    if (cloud().length > 0) await home.attempt('uninstall', 'disks', '--force')
-    await home.close()
-    await Promise.all([postgres.stop(), redis.stop()])
+    if (cloud().length > 0) await home.attempt(['uninstall', 'disks', '--force'])
   })
 
   // The manager's own worker is kept busy, so that the install is known to go to the other.
-  await home.start('serve', { SLIPWAY_CONCURRENCY: '1' })
-  const blocker = home.attempt('install', writeBlueprint(home, 'blocker', { gate: gate(busy) }))
+  await home.service('serve', { SLIPWAY_CONCURRENCY: '1' })
+  const blocker = home.attempt(['install', writeBlueprint(home, 'blocker', { gate: gate(busy) })])
   await until(() => existsSync(`${busy}.pid`))
-  const worker = await home.start('worker')
-  const installing = home.attempt('install', writeBlueprint(home, 'disks', chain(end)))
+  const { child: worker } = await home.service('worker')
+  const installing = home.start(['install', writeBlueprint(home, 'disks', chain(end))])
   await until(() => cloud().length > 3, { everyMs: 2 })
 
   async function succeed() {
-    await home.start('worker')
-    await until(() => installing.soFar.stdout.includes('Resuming'))
+    await home.service('worker')
+    await until(() => installing.printed.stdout.includes('Resuming'))
   }
   await strike({ worker, postgres, redis, succeed })
   for (const path of [end, busy]) writeFileSync(path, '')
 
-  const { status, stdout, stderr } = await installing
-  t.equal(status, 0, stderr)
+  const { code, stdout, stderr } = await installing.ended
+  t.equal(code, 0, stderr)
   t.equal(stdout.match(/Task succeeded/g).length, DISKS + 2, 'each task succeeded once')
   const ledger = await home.json('resources', 'list')
   t.equal(ledger.length, DISKS + 1)
@@ -99,7 +98,7 @@ async function survives(t: Test, strike: (scene: Scene) => Promise<unknown>) {
     'the cloud holds what the ledger says',
   )
   await blocker
-  await home.run('uninstall', 'disks')
+  await home.slipway('uninstall', 'disks')
   t.strictSame(cloud(), [])
 }
 
@@ -125,42 +124,41 @@ t.test('Redis flushed', (t) => survives(t, ({ redis }) => redis.flush()))
 t.test('PostgreSQL restarted', (t) => survives(t, ({ postgres }) => postgres.crash().then(postgres.start)))
 
 t.test('a full disk gives a clear error, loses nothing, and leaves a store that opens', async (t) => {
-  const outside = new Home()
+  const outside = openHome(t)
   const disk = join(outside.folder, 'disk')
   shell('mkdir "$1" && mount -t tmpfs -o size=16m small "$1"', disk)
-  const home = new Home({ SLIPWAY_HOME: disk })
-  t.teardown(async () => {
-    await home.close()
-    shell('umount "$1"', disk)
-    await outside.close()
-  })
+  t.teardown(() => shell('umount "$1"', disk))
+  const home = openHome(t, { SLIPWAY_HOME: disk })
   const filler = join(disk, 'filler')
   const fill = () => shell('cat /dev/zero >"$1" 2>/dev/null || true', filler)
 
-  const manager = await home.start('serve')
+  const { child: manager } = await home.service('serve')
   const end = join(outside.folder, 'end')
-  const installing = home.attempt('install', writeBlueprint(outside, 'waiting', { gate: gate(end) }))
+  const installing = home.start(['install', writeBlueprint(outside, 'waiting', { gate: gate(end) })])
   await until(() => existsSync(`${end}.pid`))
   fill()
-  t.match(await home.attempt('install', inCheckout('blueprints/hello')), {
-    status: 1,
+  t.match(await home.attempt(['install', HELLO]), {
+    code: 1,
     stderr: /disk.* is full\. Nothing is lost/,
   })
-  t.match(await home.attempt('secrets', 'create', 'key', '-s', 'value'), {
-    status: 1,
+  t.match(await home.attempt(['secrets', 'create', 'key', '-s', 'value']), {
+    code: 1,
     stderr: /disk.* is full\. Nothing is lost/,
   })
   writeFileSync(end, '')
-  await until(() => installing.soFar.stderr.includes('is full'))
+  await until(() => installing.printed.stderr.includes('is full'))
   rmSync(filler)
-  t.match(await installing, { status: 0 }, 'the execution waited for room')
+  t.match(await installing.ended, { code: 0 }, 'the execution waited for room')
 
   fill()
   manager.kill('SIGKILL')
   await until(() => manager.signalCode)
-  await t.rejects(home.start('serve'), /is full|no space/i)
+  await t.rejects(home.service('serve'), /is full|no space/i)
   rmSync(filler)
-  await home.start('serve')
-  t.match(await home.json('executions', 'list'), [{ deployment_id: 'waiting' }, { workflow_id: 'install', status: 'completed' }])
-  t.match(await home.run('install', inCheckout('blueprints/hello')), /Hello, world!/)
+  await home.service('serve')
+  t.match(await home.json('executions', 'list'), [
+    { deployment_id: 'waiting' },
+    { workflow_id: 'install', status: 'completed' },
+  ])
+  t.match(await home.slipway('install', HELLO), /Hello, world!/)
 })

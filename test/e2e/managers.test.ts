@@ -20,17 +20,13 @@ t.test('processes with no shared disk share the work, and rotate their key', asy
   const homeWith = (keys: string) => openHome(t, { ...shared, SLIPWAY_SECRET_KEY: keys })
 
   const first = homeWith(old)
-  await first.service('serve', '--port', '0')
+  await first.service('serve')
   await first.slipway('secrets', 'create', 'word', '-s', 'shared')
   t.match(await first.attempt(['secrets', 'rotate-key']), { code: 1, stderr: /SLIPWAY_SECRET_KEY=NEW,OLD/ })
   await first.slipway('stop')
 
   const [one, two, worker] = [1, 2, 3].map(() => homeWith(`${next},${old}`))
-  const [, , working] = await Promise.all([
-    one.service('serve', '--port', '0'),
-    two.service('serve', '--port', '0'),
-    worker.service('worker'),
-  ])
+  const [, , working] = await Promise.all([one.service('serve'), two.service('serve'), worker.service('worker')])
   await one.slipway('secrets', 'rotate-key')
   writeFileSync(
     join(one.folder, 'app.tar.gz'),
@@ -43,7 +39,7 @@ t.test('processes with no shared disk share the work, and rotate their key', asy
   t.equal((await working.ended).code, 0)
 
   const last = homeWith(next)
-  await last.service('serve', '--port', '0')
+  await last.service('serve')
   t.equal((await last.json('secrets', 'get', 'word')).value, 'shared')
 })
 
@@ -54,7 +50,7 @@ t.test('a manager with a certificate is reached through a profile', async (t) =>
     'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=m -addext subjectAltName=IP:127.0.0.1'
   execFileSync('openssl', [...request.split(' '), '-keyout', key, '-out', cert], { stdio: 'ignore' })
   const server = openHome(t, { SLIPWAY_TLS_CERT: cert, SLIPWAY_TLS_KEY: key, SLIPWAY_ADMIN_PASSWORD: 'given first' })
-  const { printed } = await server.service('serve', '--host', '127.0.0.1', '--port', '0')
+  const { printed } = await server.service('serve', { SLIPWAY_HOST: '127.0.0.1' })
   const use = (...more) =>
     client.attempt(['profiles', 'use', /https:\S+/.exec(printed.stdout)[0], ...more], { input: 'given first' })
   t.match(await use(), { code: 1, stderr: /self-signed certificate/ })

@@ -2,20 +2,28 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { cacheDir } from './cache.ts'
 import { until } from './until.ts'
 
 export const MAIN = fileURLToPath(new URL('../../services/cli/main.js', import.meta.url))
-export const HELLO = fileURLToPath(new URL('../../../blueprints/hello', import.meta.url))
+export const inCheckout = (path: string) => fileURLToPath(new URL(`../../../${path}`, import.meta.url))
+export const HELLO = inCheckout('blueprints/hello')
 
 type Environment = Record<string, string>
 
+async function outputOf(command: string, ended: Promise<{ code: number; stdout: string; stderr: string }>) {
+  const { code, stdout, stderr } = await ended
+  if (code !== 0) throw new Error(`${command} exited with ${code}: ${stderr}`)
+  return stdout
+}
+
 export function openHome(t: { teardown(step: () => unknown): void }, settings: Environment = {}) {
-  const folder = mkdtempSync(join(tmpdir(), 'slipway-home-'))
-  const home = join(folder, 'home')
-  const env = { PATH: process.env.PATH, HOME: folder, SLIPWAY_HOME: home, ...settings }
+  // /tmp may be too small for machines' disks, and is often memory, where a sync costs nothing.
+  const folder = mkdtempSync('/var/tmp/slipway-home-')
+  const home = settings.SLIPWAY_HOME ?? join(folder, 'home')
+  const env = { PATH: process.env.PATH, HOME: folder, SLIPWAY_HOME: home, SLIPWAY_CACHE: cacheDir, ...settings }
   const children = new Set<ReturnType<typeof spawn>>()
 
   function launch(program: string, args: string[], more: Environment = {}) {
@@ -37,14 +45,10 @@ export function openHome(t: { teardown(step: () => unknown): void }, settings: E
   }
 
   /** Throws unless it succeeds. */
-  async function slipway(...args: string[]) {
-    const { code, stdout, stderr } = await attempt(args)
-    if (code !== 0) throw new Error(`slipway ${args.join(' ')} exited with ${code}: ${stderr}`)
-    return stdout
-  }
+  const slipway = (...args: string[]) => outputOf(`slipway ${args.join(' ')}`, attempt(args))
 
   t.teardown(async () => {
-    for (const child of children) child.kill('SIGKILL')
+    await Promise.all([...children].map((child) => child.kill('SIGKILL') && once(child, 'exit')))
     await attempt(['stop'])
     rmSync(folder, { recursive: true, force: true })
   })
@@ -56,11 +60,13 @@ export function openHome(t: { teardown(step: () => unknown): void }, settings: E
     start,
     attempt,
     slipway,
+    /** Runs another program, and throws unless it succeeds. */
+    run: (program: string, args: string[], more?: Environment) => outputOf(program, launch(program, args, more).ended),
     json: async (...args: string[]) => JSON.parse(await slipway(...args, '--json')),
     manager: () => JSON.parse(readFileSync(join(home, 'manager.json'), 'utf8')),
     /** Starts `serve` or `worker` in the foreground, and waits until it says that it is ready. */
-    service: async (...args: string[]) => {
-      const running = start(args)
+    service: async (name: 'serve' | 'worker', more?: Environment) => {
+      const running = start([name], { SLIPWAY_PORT: '0', ...more })
       await until(() => running.printed.stdout !== '' || running.child.exitCode !== null)
       if (running.child.exitCode !== null) throw new Error(running.printed.stderr)
       return running
@@ -68,29 +74,10 @@ export function openHome(t: { teardown(step: () => unknown): void }, settings: E
   }
 }
 
+export type Home = ReturnType<typeof openHome>
+
 export function filesUnder(folder: string): string[] {
   return readdirSync(folder, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map((entry) => join(entry.parentPath, entry.name))
-}
-
-/** Each process's id, its arguments and its parent's id. */
-export function processes() {
-  return readdirSync('/proc')
-    .filter((name) => /^\d+$/.test(name))
-    .flatMap((pid) => {
-      try {
-        const args = readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ')
-        return [
-          {
-            pid: Number(pid),
-            args,
-            parent: Number(/^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]),
-          },
-        ]
-      } catch {
-        // It has ended meanwhile.
-        return []
-      }
-    })
 }

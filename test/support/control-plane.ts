@@ -3,11 +3,11 @@ import { type ChildProcess, execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { Agent, request } from 'node:https'
-import { createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { json } from 'node:stream/consumers'
 import { binary } from './cache.ts'
+import { freePorts } from './ports.ts'
 import { until } from './until.ts'
 
 const PROVIDER_MANIFESTS = new URL('../../plugins/core/manifests/provider.yaml', import.meta.url)
@@ -23,14 +23,6 @@ const CERTIFICATES = `
   issue provider /CN=slipway-provider`
 
 export type ControlPlane = Awaited<ReturnType<typeof startControlPlane>>
-
-export async function freePorts(count: number): Promise<number[]> {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'))
-  await Promise.all(servers.map((server) => once(server, 'listening')))
-  const ports = servers.map((server) => server.address().port)
-  await Promise.all(servers.map((server) => once(server.close(), 'close')))
-  return ports
-}
 
 /** Resolves once pods can be made, with the provider's manifests applied. */
 export async function startControlPlane() {

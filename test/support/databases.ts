@@ -3,22 +3,14 @@ import { type ChildProcess, execFileSync, spawn } from 'node:child_process'
 import { randomBytes } from 'node:crypto'
 import { once } from 'node:events'
 import { chownSync, mkdtempSync, readdirSync, rmSync } from 'node:fs'
-import { type AddressInfo, createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { Redis } from 'ioredis'
 import pg from 'pg'
+import { freePorts } from './ports.ts'
 import { until } from './until.ts'
 
 const POSTGRES_ROOT = '/usr/lib/postgresql'
-
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1')
-  await once(server, 'listening')
-  const { port } = server.address() as AddressInfo
-  await once(server.close(), 'close')
-  return port
-}
 
 async function end(child: ChildProcess, signal: NodeJS.Signals) {
   if (child.exitCode !== null || child.signalCode !== null) return
@@ -42,7 +34,7 @@ export async function startPostgres() {
   const options = { ...account, cwd: folder, stdio: 'ignore' } as const
   execFileSync(program('initdb'), ['-D', '.', '-U', 'slipway', '-A', 'trust', '-E', 'UTF8', '--no-sync'], options)
 
-  const port = await freePort()
+  const [port] = await freePorts(1)
   const urlOf = (database: string) => `postgres://slipway@127.0.0.1:${port}/${database}`
   async function query(text: string) {
     const client = new pg.Client(urlOf('postgres'))
@@ -76,7 +68,7 @@ export async function startPostgres() {
 }
 
 export async function startRedis() {
-  const port = await freePort()
+  const [port] = await freePorts(1)
   const url = `redis://127.0.0.1:${port}`
   const server = spawn('redis-server', ['--bind', '127.0.0.1', '--port', String(port), '--save', ''], {
     stdio: 'ignore',

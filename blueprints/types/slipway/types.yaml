@@ -168,6 +168,8 @@ node_types:
         heal: core.pool.heal
         update: core.pool.update
         postupdate: core.pool.await_nodes
+        # It is tried again until the provider has drained the pool's nodes.
+        delete: { implementation: core.resource.delete, max_retries: 240 }
 
 relationships:
   # Attaches a Volume to a Machine, and gives the volume the attribute `device`.

@@ -3,7 +3,8 @@ import { execFileSync } from 'node:child_process'
 import { text } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
-import { atMost, figure, median, report } from './report.ts'
+import { median } from './measure.ts'
+import { atMost, figure, report } from './report.ts'
 
 const STARTS = 5
 const PODS = 100
