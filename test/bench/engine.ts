@@ -79,6 +79,7 @@ node_templates:
     interfaces:
       cloudify.interfaces.lifecycle:
         create: |
+          #!/bin/sh
           sleep ${WAIT_SECONDS}
 `
 
@@ -101,7 +102,8 @@ async function installWaiting(scope: Scope, workers: number): Promise<number> {
   const { deployments, executions } = createClient(new Connection({ url, credentials: { token } }, nodeTransport()))
   const ids = Array.from({ length: DEPLOYMENTS }, (_, index) => `waiting-${index}`)
   for (const id of ids) await deployments.create(id, { blueprint_id: 'waiting' })
-  const completed = async () => (await executions.list({ workflow_id: 'install', status: 'terminated', _include: 'id' })).length
+  const ended = { workflow_id: 'install', status: 'terminated', _include: 'id', _size: 1 }
+  const completed = async () => (await executions.list(ended)).metadata.pagination.total
   return secondsOf(async () => {
     for (const id of ids) await executions.start({ deployment_id: id, workflow_id: 'install' })
     await until(async () => (await completed()) === DEPLOYMENTS, { everyMs: 100 })

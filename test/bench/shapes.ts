@@ -62,6 +62,6 @@ ${templatesOf(shape, size, (index) => ['type: slipway.nodes.Value', 'properties:
 export function configurationOf(shape: Shape, size: number): string {
   return Array.from({ length: size }, (_, index) => {
     const targets = dependenciesOf(shape, size, index).map((target) => `terraform_data.${nodeName(target)}`)
-    return `resource "terraform_data" "${nodeName(index)}" {\n  input = ${index}\n  depends_on = [${targets}]\n}\n`
+    return `resource "terraform_data" "${nodeName(index)}" {\n  input = ${index}\n  depends_on = [${targets.join(', ')}]\n}\n`
   }).join('')
 }

@@ -5,13 +5,13 @@ import t from 'tap'
 import { onMachine, userDataFor } from '../../plugins/kit/bootstrap/access.ts'
 import { deliver } from '../../plugins/kit/bootstrap/deliver.ts'
 import type { Shell } from '../../plugins/kit/ssh.ts'
-import type { KeptValues } from '../../plugins/sdk/index.ts'
+import type { Json, KeptValues } from '../../plugins/sdk/index.ts'
 import { newKey } from '../support/conformance.ts'
 import { openLab, signal } from './local/lab.ts'
 
 const lab = await openLab(t)
 
-const values = new Map<string, { value: any; version: number }>()
+const values = new Map<string, { value: Json; version: number }>()
 let writesBeforeCrash = Number.POSITIVE_INFINITY
 const kept: KeptValues = {
   get: async (name) => values.get(name),
@@ -23,7 +23,7 @@ const kept: KeptValues = {
   },
   delete: async (name) => void values.delete(name),
 }
-const context = { kept, signal } as any
+const context = { kept, signal }
 
 async function newMachine(name: string) {
   const key = newKey(lab.owner)

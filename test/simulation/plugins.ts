@@ -7,7 +7,7 @@ import type { Cloud, Kind, Thing } from './cloud.ts'
 /** Carries one request to the cloud, and its reply back. */
 export type Wire = <T>(request: string, effect: () => T) => Promise<T>
 
-function report({ id, key, spec, attachedTo, isStopped }: Thing): any {
+function report({ id, key, spec, attachedTo, isStopped }: Thing) {
   const address = `10.0.0.${id.split('-')[1]}`
   const machine = { providerId: `sim://${id}`, status: isStopped ? 'stopped' : 'running', privateAddress: address }
   const { type, zone, sizeBytes, cidr = '10.0.0.0/16' } = spec
@@ -72,7 +72,7 @@ export function cloudPlugin(cloud: Cloud, wire: Wire): Plugin {
   }
 }
 
-const onPaper = (state: any) => ({ ensure: async () => state, find: async () => state, remove: async () => {} })
+const onPaper = (state: object) => ({ ensure: async () => state, find: async () => state, remove: async () => {} })
 
 /** The real core plugin, less all that logs in to a machine. */
 export const coreWithoutSsh: Plugin = {

@@ -66,7 +66,7 @@ async function provide(world: World, deployment: Deployed, steps: number) {
   }
 }
 
-const addressesIn = ({ members = [] }: any): string => members.map(({ address }) => address).join()
+const addressesIn = ({ members = [] }): string => members.map(({ address }) => address).join()
 
 function cloudsView({ cloud }: World): string[] {
   const lines = [...cloud.things.values()].flatMap(({ id, key, spec, attachedTo }) => [

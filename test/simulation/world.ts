@@ -128,7 +128,7 @@ export class World {
     this.quietAt = Math.max(this.quietAt, this.time.now() + travelMs)
     const reply = this.time.sleep(travelMs).then(() => {
       const result = effect()
-      this.note(`${where}: landed ${JSON.stringify([result ?? []].flat().map((thing: any) => thing.id))}`)
+      this.note(`${where}: landed ${JSON.stringify([result ?? []].flat().map((thing) => thing.id))}`)
       return result
     })
     reply.catch(() => {})

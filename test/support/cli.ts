@@ -48,7 +48,7 @@ export function openHome(t: { teardown(step: () => unknown): void }, settings: E
   const slipway = (...args: string[]) => outputOf(`slipway ${args.join(' ')}`, attempt(args))
 
   t.teardown(async () => {
-    await Promise.all([...children].map((child) => child.kill('SIGKILL') && once(child, 'exit')))
+    await Promise.all([...children].filter((child) => child.kill('SIGKILL')).map((child) => once(child, 'exit')))
     await attempt(['stop'])
     rmSync(folder, { recursive: true, force: true })
   })

@@ -54,10 +54,15 @@ export class Implementations {
     }
     if (task) return task
     if (resource.blueprintId !== undefined) return this.#script('script_path', site)
-    const plugin = nearest(text.split('.', 1).join(), Object.keys(this.#blueprint.plugins))
-    const hint = plugin ? `did you mean the plugin '${plugin}'?` : "a script's path starts at the main file's folder"
-    this.#problems.report('operation', `'${text}' is neither a file of the package nor a plugin's task`, site, hint)
+    const message = `'${text.trim()}' is neither a file of the package nor a plugin's task`
+    this.#problems.report('operation', message, site, this.#hintFor(text))
     return undefined
+  }
+
+  #hintFor(unknown: string): string {
+    if (/\s/.test(unknown)) return 'an inline script has two lines or more: start it with #!/bin/sh'
+    const plugin = nearest(unknown.split('.', 1).join(), Object.keys(this.#blueprint.plugins))
+    return plugin ? `did you mean the plugin '${plugin}'?` : "a script's path starts at the main file's folder"
   }
 
   #tasks(text: string): Implementation[] {

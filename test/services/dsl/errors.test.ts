@@ -104,6 +104,10 @@ t.test('each fault gives one problem, and none that follows from it', async (t) 
       '(choose from all_to_all, all_to_one)',
     ],
     [creating('scripts/absent.sh'), "'scripts/absent.sh' is neither a file of the package nor a plugin's task"],
+    [
+      creating('"sleep 2\\n"'),
+      "'sleep 2' is neither a file of the package nor a plugin's task (an inline script has two",
+    ],
     [creating('tool.tasks.run'), "(did you mean the plugin 'tools'?)"],
     [creating('{ implementation: tools.run, executor: host_agent }'), "node 'web' is in no host"],
     [creating('{ implementation: tools.run, max_retries: -2 }'), "'max_retries' must be a number from -1 up, not -2"],

@@ -10,8 +10,15 @@ onBothSetups(async (t, backing) => {
     const d = await rig.deploy(STACK)
     await d.run('install')
     t.strictSame(d.calls(), [
-      ...['create db', 'configure db', 'start db'],
-      ...['create web', 'preconfigure web', 'configure web', 'postconfigure web', 'start web', 'establish web'],
+      'create db',
+      'configure db',
+      'start db',
+      'create web',
+      'preconfigure web',
+      'configure web',
+      'postconfigure web',
+      'start web',
+      'establish web',
     ])
     t.strictSame(await d.states(), { db: 'started', web: 'started' })
     await d.run('install')

@@ -74,7 +74,7 @@ export function gate() {
   return {
     reached: once(arrival.signal, 'abort'),
     open: () => opening.abort(),
-    async hold(_inputs: JsonObject, { signal }: OperationContext) {
+    hold: async (_inputs: JsonObject, { signal }: OperationContext) => {
       arrival.abort()
       if (!opening.signal.aborted) await once(opening.signal, 'abort', { signal })
     },

@@ -42,6 +42,7 @@ spec:
 END
 eventually kubectl apply --validate=false -f /root/pod.yaml
 eventually kubectl wait --timeout=0 --for=condition=Ready pod/limited
+# shellcheck disable=SC2016
 kubectl exec limited -- sh -c '
   echo "= memory.max is $(cat /sys/fs/cgroup/memory.max)"
   echo kept >/data/file && sync && echo "= $(cat /data/file) on $(grep -o " /data [a-z0-9]*" /proc/mounts | cut -d" " -f3)"'
