@@ -10,6 +10,8 @@ export type Progress =
   | { ended: ExecutionRecord }
 
 const EVENTS_AT_ONCE = 1000
+/** Too short to see. Without it, a follower would read and send after each of a busy execution's commits. */
+const REST_MS = 20
 
 /** An execution's events from a number on, as they happen, and then its end. An empty batch shows that the line is alive. */
 export async function* followExecution(
@@ -35,6 +37,7 @@ export async function* followExecution(
         yield { events: batch }
       } while (batch.length === EVENTS_AT_ONCE)
       if (executions.isOneOf(executions.ENDED, execution.status)) return yield { ended: execution }
+      await engine.clock.sleep(REST_MS, signal)
     }
   } finally {
     unsubscribe()

@@ -6,7 +6,7 @@ import {
   type SqliteStatement,
   type Dialect as Driver,
 } from 'kysely'
-import type { Dialect } from './migrations/index.ts'
+import type { Dialect } from './migrations/wording.ts'
 import type { Sql, Tables } from './tables.ts'
 
 export type Location = { dialect: 'sqlite'; file: string } | { dialect: 'postgres'; url: string }

@@ -1,4 +1,5 @@
 import { appendFile, rm } from 'node:fs/promises'
+import { setFlagsFromString } from 'node:v8'
 import type { Logger } from 'pino'
 import { systemClock as clock } from '../../engine/clock.ts'
 import { createEngine, type Engine } from '../../engine/engine.ts'
@@ -38,6 +39,8 @@ async function claimHome(atEnd: AtEnd): Promise<Location> {
 
 /** Opens the store and the queue that the settings name. */
 export async function openEngine(log: Logger, atEnd: AtEnd): Promise<{ engine: Engine; keySource: KeySource }> {
+  // Where memory is plenty, V8 would let the heap grow to four times what is live before it collects.
+  setFlagsFromString('--heap-growing-percent=40')
   const url = takeUrl('SLIPWAY_DATABASE_URL', ['postgres', 'postgresql'])
   const redisUrl = takeUrl('SLIPWAY_REDIS_URL', ['redis', 'rediss'])
   for (const name of ['SLIPWAY_ADMIN_PASSWORD', 'SLIPWAY_PASSWORD', 'SLIPWAY_TOKEN']) takeSecret(name)

@@ -50,7 +50,7 @@ function eventView(row: listings.ListedEvent): Event {
 
 const within =
   ({ id, workflow, deploymentId, blueprintId }: listings.ListedExecution) =>
-  (record: EventRecord): listings.ListedEvent => ({ ...record, execution: id, workflow, deploymentId, blueprintId })
+  (record: EventRecord): listings.ListedEvent => ({ execution: id, workflow, deploymentId, blueprintId, ...record })
 
 /** Cloudify's `type` is whether ours is `log`, and its `message` is a search. */
 function translated(rule: Rule): Rule[] {

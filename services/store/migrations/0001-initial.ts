@@ -1,5 +1,6 @@
-/** The statements that both databases share; `bytes` is each one's binary type. */
-export const initial = (bytes: string): string[] => [
+import type { Wording } from './wording.ts'
+
+export const initial = ({ bytes, byKey }: Wording): string[] => [
   `create table settings (name text primary key, value text not null)`,
   `create table data_keys (id text primary key, wrapped text not null, created_at bigint not null)`,
   `create table tenants (name text primary key, created_at bigint not null)`,
@@ -88,11 +89,11 @@ export const initial = (bytes: string): string[] => [
   `create table tasks (
     execution text not null references executions on delete cascade, stage integer not null,
     position integer not null, status text not null, attempts integer not null, outcome text not null,
-    primary key (execution, stage, position))`,
+    primary key (execution, stage, position)) ${byKey}`,
   `create table events (
     execution text not null references executions on delete cascade, sequence integer not null, at bigint not null,
     type text not null, level text not null, message text not null,
-    node_id text, instance_id text, target_id text, operation text, primary key (execution, sequence))`,
+    node_id text, instance_id text, target_id text, operation text, primary key (execution, sequence)) ${byKey}`,
 
   // No foreign key: tombstones outlive their deployment, for the reaper.
   `create table resources (

@@ -1,8 +1,7 @@
 import { sql as raw } from 'kysely'
 import type { Sql } from '../tables.ts'
 import { initial } from './0001-initial.ts'
-
-export type Dialect = 'sqlite' | 'postgres'
+import { type Dialect, WORDINGS } from './wording.ts'
 
 /** A store's format is the number of these that it has had. A released migration is never edited. */
 const MIGRATIONS = [initial]
@@ -26,7 +25,7 @@ export async function migrate(sql: Sql, dialect: Dialect): Promise<void> {
       )
     }
     for (const migration of MIGRATIONS.slice(format)) {
-      for (const statement of migration(dialect === 'sqlite' ? 'blob' : 'bytea')) await raw.raw(statement).execute(tx)
+      for (const statement of migration(WORDINGS[dialect])) await raw.raw(statement).execute(tx)
       await raw`insert into formats values (${++format})`.execute(tx)
     }
   })
