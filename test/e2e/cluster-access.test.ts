@@ -111,7 +111,7 @@ t.test("a provider by itself logs in with cfy's variables, and waits for the Lea
   t.match(await attempt(args, { env: { ...env, cfy_password: 'wrong' } }), { code: 1, stderr: /password is wrong/ })
 
   const alone = start(args, { ...env, cfy_password: 'a password' })
-  const supervised = providerOf(serving).pid
+  const supervised = providerOf(serving)
   process.kill(supervised, 'SIGSTOP')
   const before = await leaseHolder()
   t.ok(await until(async () => ((await leaseHolder()) || before) !== before), 'it takes over from a frozen one')
