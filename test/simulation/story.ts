@@ -137,7 +137,9 @@ async function story(world: World) {
 /** Throws, with the world's history, unless the story of this seed ends well. */
 export async function simulate(seed: number): Promise<World> {
   const store = await openStore({ dialect: 'sqlite', file: ':memory:' }, randomBytes(32))
-  await store.transaction((tx) => blueprints.insert(tx, blueprint.record, { model: blueprint.model, imports: [] }))
+  await store.transaction((tx) =>
+    blueprints.insert(tx, blueprint.record, { outline: {}, model: blueprint.model, imports: [] }),
+  )
   const world = new World(seed, store)
   try {
     await world.time.run(story(world), DAY_MS)

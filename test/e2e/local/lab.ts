@@ -73,7 +73,7 @@ export async function ssh(machine: Machine, script: string): Promise<string> {
     const channel = await new Promise<ssh2.ClientChannel>((resolve, reject) =>
       client.exec(`set -e\n${script}`, (error, channel) => (error ? reject(error) : resolve(channel))),
     )
-    const [[status], stdout, stderr] = await Promise.all([once(channel, 'exit'), text(channel), text(channel.stderr)])
+    const [[status], stdout, stderr] = await Promise.all([once(channel, 'close'), text(channel), text(channel.stderr)])
     if (status !== 0) throw new Error(`status ${status}: ${stderr}`)
     return stdout.trim()
   } finally {
