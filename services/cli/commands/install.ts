@@ -51,7 +51,7 @@ class Installation {
   readonly #client: Client
   readonly #given: InstallOptions
   readonly #source: Source
-  readonly #undo: (() => Promise<unknown>)[] = []
+  readonly #made: { what: string; remove: () => Promise<unknown> }[] = []
   /** The blueprint that an update moves away from. */
   superseded: string | undefined
 
@@ -67,8 +67,12 @@ class Installation {
       return await this.#start(inputs, parameters)
     } catch (error) {
       // Nothing is forced, so a deployment whose workflow did start, its reply lost, is left as it is.
-      for (const undo of this.#undo.reverse()) {
-        await undo().catch((fault: Error) => this.#session.out.notice(`Could not undo a step: ${fault.message}`))
+      const { out } = this.#session
+      for (const { what, remove } of this.#made.reverse()) {
+        await remove().then(
+          () => out.say(`Deleted ${what} again`),
+          (fault: Error) => out.notice(`Could not delete ${what}: ${fault.message}`),
+        )
       }
       throw error
     }
@@ -110,7 +114,7 @@ class Installation {
       )
     }
     await deployments.create(id, { blueprint_id, inputs, labels })
-    this.#undo.push(() => deployments.delete(id))
+    this.#made.push({ what: `deployment ${id}`, remove: () => deployments.delete(id) })
     out.say(`Created deployment ${id}`)
     interrupted.throwIfAborted()
     return start(workflowId ?? 'install', parameters)
@@ -126,7 +130,7 @@ class Installation {
     const { warnings } = await uploading(this.#session, file, (upload) =>
       blueprints.upload(id, params, upload, interrupted),
     )
-    this.#undo.push(() => blueprints.delete(id))
+    this.#made.push({ what: `blueprint ${id}`, remove: () => blueprints.delete(id) })
     for (const warning of warnings) out.notice(warning)
     out.say(`Uploaded blueprint ${id}`)
   }

@@ -58,6 +58,7 @@ t.test('an install that is refused says why, and leaves nothing half made', asyn
     [[HELLO], /Deployment 'hello' exists already/],
   ]
   for (const [args, stderr] of cases) t.match(await attempt(['install', ...args]), { code: 1, stderr })
+  t.match((await attempt(['install', 'needy.tar.gz'])).stdout, /Deleted blueprint needy again/)
   t.same([await idsOf('blueprints'), await idsOf('deployments')], [['hello'], ['hello']])
   t.equal((await attempt(['install'])).code, 2)
 })
