@@ -42,6 +42,7 @@ const tuple =
 
 const path = listOf(step, 2)
 const paths = listOf(either(step, listOf(step, 1)), 2)
+const groupPath: Test = (args) => Array.isArray(args) && paths(args) && args.every((one, at) => at === 1 || step(one))
 const digits: Test = (argument) => typeof argument === 'string' && /^\d+$/.test(argument)
 
 export const SIGNATURES = {
@@ -52,7 +53,7 @@ export const SIGNATURES = {
   get_attributes_dict: { form: '[NODE, ATTRIBUTE or [ATTRIBUTE, KEY, ...], ...]', accepts: paths },
   get_secret: { form: 'NAME or [NAME, KEY, ...]', accepts: either(text, path) },
   get_capability: { form: '[DEPLOYMENT, CAPABILITY, KEY, ...]', accepts: path },
-  get_group_capability: { form: '[GROUP, CAPABILITY or [CAPABILITY, ...], KEY, ...]', accepts: paths },
+  get_group_capability: { form: '[GROUP, CAPABILITY or [CAPABILITY, ...], KEY, ...]', accepts: groupPath },
   get_environment_capability: { form: 'NAME or [NAME, KEY, ...]', accepts: either(text, path) },
   get_label: { form: 'KEY or [KEY, INDEX]', accepts: either(text, tuple(2, text, either(index, digits))) },
   get_sys: { form: '[ENTITY, PROPERTY]', accepts: tuple(2, text, text) },

@@ -129,6 +129,7 @@ t.test('each fault gives one problem, and none that follows from it', async (t) 
     ['inputs: { n: { type: string, item_type: string } }', "input 'n' has an item_type, but is not a list"],
     ['outputs: { o: { value: { get_attribute: [SELF, ip] } } }', "SELF has no meaning in output 'o'"],
     ['outputs: { o: { value: { get_input: [2] } } }', "there is no input '2'"],
+    ['outputs: { o: { value: { get_group_capability: [g, c, [1]] } } }', 'get_group_capability takes [GROUP'],
     ['outputs: { o: { value: [{ string_split: [a] }] } }', 'string_split takes [TEXT, SEPARATOR]'],
     ['outputs: { o: { value: { get_sys: [tenant, nam] } } }', "(did you mean 'tenant.name'?)"],
     ['plugins: { p: { executor: host_agent } }', "has no 'source' or 'package_name'"],
