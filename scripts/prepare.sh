@@ -43,4 +43,5 @@ build() {
   fi
   as_owner node scripts/build.js "$@"
   node dist/services/cli/main.js doctor --fix
+  if [ "${1:-}" = --tests ]; then node dist/test/support/fetch-binaries.js; fi
 }
