@@ -17,6 +17,14 @@ inputs:
     constraints:
       - pattern: '^(\d+(\.\d+)? *([mM][sS]|[smhdSMHD]) *)+$'
         error_message: expected a number and a unit, such as 90s, 10m or 1h30m
+  repair_after:
+    description: How long a node may stay NotReady before it is replaced, or `never`.
+    type: string
+    default: 10m
+  spare_workers:
+    description: How many machines' worth of room to keep free.
+    type: integer
+    default: 0
 
 node_templates:
   control_plane:
@@ -32,6 +40,7 @@ node_templates:
     type: slipway.nodes.KubernetesCluster
     properties:
       scale_down_after: { get_input: scale_down_after }
+      repair_after: { get_input: repair_after }
     relationships:
       - { type: cloudify.relationships.contained_in, target: control_plane }
 
@@ -41,6 +50,7 @@ node_templates:
     properties:
       min: { get_input: min_workers }
       max: { get_input: max_workers }
+      spare: { get_input: spare_workers }
       machine_types: { get_input: worker_types }
       image: { get_input: image }
     relationships:

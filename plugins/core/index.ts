@@ -1,5 +1,6 @@
 import type { Plugin } from '../sdk/index.ts'
 import { drivers } from './drivers/index.ts'
+import { admitProvider } from './drivers/manifests.ts'
 import { cluster } from './operations/cluster.ts'
 import { loadBalancer, machine, network, volume } from './operations/infrastructure.ts'
 import { pool } from './operations/pool.ts'
@@ -17,5 +18,6 @@ export const plugin: Plugin = {
     ),
   ),
   drivers,
+  admitProvider,
   requirements,
 }

@@ -1,4 +1,4 @@
-import { type Catalog, PluginError } from '../sdk/index.ts'
+import { type Catalog, type MachineSpec, PluginError, type Shortage } from '../sdk/index.ts'
 import { architecture } from './host/platform.ts'
 import { resolveImage } from './image/index.ts'
 import { REGION, type Site } from './site.ts'
@@ -6,6 +6,7 @@ import { REGION, type Site } from './site.ts'
 export type Size = { cpus: number; memoryMiB: number }
 
 export const MAX_VOLUMES = 32
+const SPOT_SHARE = 0.5
 
 const SIZES = new Map<string, Size>([
   ['small', { cpus: 1, memoryMiB: 1024 }],
@@ -22,7 +23,8 @@ export function catalog({ host, settings }: Site): Catalog {
       names.map((name) => {
         const size = sizeOf(name)
         const place = { architecture: architecture(), region: REGION, zones: settings.zones }
-        return { name, ...size, ...place, maxVolumes: MAX_VOLUMES, pricePerHour: nominalPrice(size) }
+        const prices = { pricePerHour: nominalPrice(size), spotPricePerHour: nominalPrice(size) * SPOT_SHARE }
+        return { name, ...size, ...place, ...prices, maxVolumes: MAX_VOLUMES }
       }),
     resolveImage: (name, signal) => resolveImage(name, host, signal),
   }
@@ -35,6 +37,20 @@ export function sizeOf(type: string): Size {
     'invalid',
     `There is no machine type "${type}". The types are: ${[...SIZES.keys()].join(', ')}.`,
   )
+}
+
+/** One computer runs out of nothing in particular, so a fallback is rehearsed with the setting `sold_out`. */
+export function checkOnSale({ settings }: Site, { type, zone, spot }: MachineSpec): void {
+  const wanted: [Shortage, string][] = [
+    ['type', type],
+    ['zone', zone],
+  ]
+  if (spot) wanted.push(['spot', 'spot'])
+  for (const [shortage, name] of wanted) {
+    if (settings.sold_out.includes(name)) {
+      throw new PluginError('capacity', `The cloud's \`sold_out\` lists ${name}.`, { shortage })
+    }
+  }
 }
 
 /** Nobody pays it, but the autoscaler needs to know that a larger machine costs more. */

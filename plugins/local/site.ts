@@ -13,6 +13,7 @@ export const DnsLabel = z
 const Settings = z.strictObject({
   zones: z.array(DnsLabel).min(1).default(['local-a']),
   max_machines: z.int().min(0).optional(),
+  sold_out: z.array(z.string()).default([]),
 })
 
 const NetworkRecord = Heading.extend({

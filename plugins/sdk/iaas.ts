@@ -44,6 +44,10 @@ export type MachineType = {
   region: string
   zones: string[]
   pricePerHour: number
+  /** Left out, it is not sold on a spot market. */
+  spotPricePerHour?: number
+  /** What its Node offers once a device plugin runs there, such as `{ 'nvidia.com/gpu': 4 }`. */
+  devices?: Record<string, number>
 }
 
 export interface Catalog {
@@ -67,6 +71,8 @@ export interface Routes {
   addRoute(route: Route, signal: AbortSignal): Promise<void>
   /** Leaves the range alone if it now leads to another machine. Succeeds when the route or the machine is gone. */
   removeRoute(route: Route, signal: AbortSignal): Promise<void>
+  /** The routes that are in force. Without this, one that is removed behind Slipway's back is not put back. */
+  listRoutes?(network: string, signal: AbortSignal): Promise<Route[]>
 }
 
 export type MachineSpec = {
@@ -76,6 +82,8 @@ export type MachineSpec = {
   type: string
   zone: string
   image: string
+  /** Bought on the spot market, so the cloud may take it back. */
+  spot?: boolean
   /** A shell script that root runs once, at first boot, before the machine accepts SSH. */
   userData: string
 }

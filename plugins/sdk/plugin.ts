@@ -1,3 +1,4 @@
+import type { DeploymentContext } from './deployment.ts'
 import type { ResourceDrivers } from './driver.ts'
 import type { Host, Requirement } from './host.ts'
 import type { Iaas } from './iaas.ts'
@@ -12,6 +13,8 @@ export interface Plugin {
   operations?: Record<string, Operation>
   /** Only the core plugin has these. */
   drivers?: ResourceDrivers
+  /** Gives this release's provider its permissions, in a cluster that an earlier release may have built. Core only. */
+  admitProvider?(context: DeploymentContext): Promise<void>
   /** In the order in which to fix them. */
   requirements?(host: Host): Requirement[]
 }

@@ -11,6 +11,16 @@ import type {
   VolumeSpec,
 } from './iaas.ts'
 
+/** A time of the week. It may run past midnight, into a day that `days` lacks. */
+export type Window = {
+  /** The days on which it opens. Monday is 0. */
+  days: number[]
+  startMinute: number
+  minutes: number
+  timeZone: string
+}
+
+/** Ledgers outlive releases, so what an earlier one did not store is optional, here and in the other specs. */
 export type ClusterSpec = {
   /** The key of the control plane's machine. */
   controlPlane: string
@@ -20,15 +30,33 @@ export type ClusterSpec = {
   dnsDomain: string
   /** How long a node may idle before it is removed. */
   scaleDownAfterMs: number
+  /** False removes empty nodes only. */
+  consolidate?: boolean
+  /** How many of the pools' nodes scale-down may remove at once. */
+  disruptionBudget?: { nodes: number } | { percent: number }
+  /** When scale-down may start a removal. With none, at any time. */
+  maintenanceWindows?: Window[]
+  /** How long a Node may stay NotReady before it is replaced. Left out, for ever. */
+  repairAfterMs?: number
+  maxCostPerHour?: number
+  /** Where Cluster Autoscaler reaches the provider, which then leaves the scaling to it. */
+  externalAutoscaler?: { host: string; port: number }
 }
 
 export type Taint = { key: string; value?: string; effect: 'NoSchedule' | 'PreferNoSchedule' | 'NoExecute' }
 
-export type PoolSpec = {
+export type Bounds = { min: number; max: number }
+
+/** Room that is kept free: for so many pods of a size, or with no size, so many of the pool's smallest machine. */
+export type Spare = { count: number; size?: { cpuMillis: number; memoryBytes: number } }
+
+export type CapacityType = 'on-demand' | 'spot'
+
+export type PoolSpec = Bounds & {
   /** The key of the cluster that the pool's machines join. */
   cluster: string
-  min: number
-  max: number
+  /** The blueprint's own bounds, while others that a person has set stand in for them. */
+  declared?: Bounds
   machineTypes: string[]
   /** Empty means every zone of the network. */
   zones: string[]
@@ -36,6 +64,11 @@ export type PoolSpec = {
   image: string
   labels: Record<string, string>
   taints: Taint[]
+  /** Left out, on demand only. */
+  capacityTypes?: CapacityType[]
+  /** A pool is used only when those of higher weight cannot help. */
+  weight?: number
+  spare?: Spare
 }
 
 /** A machine that a pool can buy, with the room that its Node will offer to pods. */
@@ -47,20 +80,40 @@ export type Offering = {
   allocatable: { cpuMillis: number; memoryBytes: number; pods: number }
   maxVolumes: number
   pricePerHour: number
+  spot?: boolean
+  devices?: Record<string, number>
+}
+
+/** Why the provider bought a machine. With this, a provider that restarts knows what the one before it had planned. */
+export type Purpose = {
+  /** How many pods of each group it is for. */
+  seats: Record<string, number>
+  /** The keys of the machines whose pods it is to take over. */
+  replaces: string[]
+}
+
+export type MachineOrder = {
+  type: string
+  zone: string
+  image?: string
+  spot?: boolean
+  /** When it was bought. */
+  pricePerHour?: number
+  purpose?: Purpose
 }
 
 /** What the ledger tracks. A resource is on its parent's cloud, and is removed before its parent. */
 export type ResourceKinds = {
   network: { spec: NetworkSpec; state: Network }
-  /** Its parent is a network. */
-  cluster: { spec: ClusterSpec; state: { endpoint: string } }
+  /** Its parent is a network. The price is that of its control plane's machine. */
+  cluster: { spec: ClusterSpec; state: { endpoint: string; pricePerHour?: number } }
   /** Its parent is a network. Its name is the value of its Nodes' pool label. */
   pool: { spec: PoolSpec; state: { offerings: Offering[] } }
   /**
    * Its parent is a network, or a pool. A pool's machine has the pool's image and joins its cluster as a Node of the
    * same name. It has a `state` before that Node can register, and is `ready` once its kubelet has joined.
    */
-  machine: { spec: { type: string; zone: string; image?: string }; state: Machine }
+  machine: { spec: MachineOrder; state: Machine }
   /** Its parent is the machine that the range leads to. Releasing the machine releases it too. */
   route: { spec: { cidr: string }; state: Record<string, never> }
   /** Its parent is a network. */
@@ -110,8 +163,10 @@ export type Resource<Kind extends ResourceKind = ResourceKind> = {
     phase: Phase
     /** What the cloud last reported. */
     state: ResourceKinds[K]['state'] | null
-    /** Why the last attempt failed. */
+    /** Why the last attempt, or the last look-up, failed. */
     failure: Failure | null
+    /** A look-up has been asked for, and its cloud has not answered yet. */
+    checking?: boolean
     /** Someone else made it, so it is never changed or deleted. */
     adopted?: boolean
     createdAt: string

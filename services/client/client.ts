@@ -68,6 +68,7 @@ export interface Client {
   resources: { list(deployment?: string): Promise<Resource[]>; sweep(remove: boolean): Promise<api.Sweep> }
   clusters: {
     status(deployment: string): Promise<api.Cluster>
+    scale(deployment: string, pool: string, bounds: api.PoolBounds): Promise<Resource>
     kubeconfig(deployment: string, expiry?: string): Promise<api.Kubeconfig>
     /** Keeps a file for as long as the deployment exists, and returns its digest. */
     putBlob(deployment: string, upload: Upload, signal?: AbortSignal): Promise<string>
@@ -155,6 +156,7 @@ export function createClient(connection: Connection): Client {
     },
     clusters: {
       status: (id) => get(slipway`/deployments/${id}/cluster`),
+      scale: (id, pool, body) => patch(slipway`/deployments/${id}/cluster/pools/${pool}`, { body }),
       kubeconfig: (id, expiration_date) =>
         post(slipway`/deployments/${id}/cluster/kubeconfigs`, { body: { expiration_date } }),
       putBlob: async (id, upload, signal) =>

@@ -21,6 +21,12 @@ export interface ClusterLedger {
   request<Kind extends ProvidedKind>(request: ResourceRequest<Kind>, signal: AbortSignal): Promise<Resource<Kind>>
   /** Starts the removal. A resource with live children stays `deleting` until they are gone. */
   release(key: string, signal: AbortSignal): Promise<Resource>
-  /** Has a `ready` resource looked up in its cloud. A change of `state`, or `lost`, arrives through `watch`. */
-  check(key: string, signal: AbortSignal): Promise<void>
+  /**
+   * Has a `ready` resource looked up in its cloud: for a network, its nodes and routes too. It is `checking` until the
+   * answer, a `state`, `lost` or a `failure`, arrives through `watch`.
+   */
+  check(key: string, signal: AbortSignal): Promise<Resource>
 }
+
+/** The ConfigMap in which a provider tells the manager what its autoscaler is doing. */
+export const REPORT = { namespace: 'kube-system', name: 'slipway-status' }

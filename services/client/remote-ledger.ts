@@ -10,8 +10,6 @@ export function remoteLedger(connection: Connection, deploymentId: string): Clus
     request: (body, signal) =>
       connection.call('POST', slipway`/deployments/${deploymentId}/resources`, { body, signal }),
     release: (key, signal) => connection.call('DELETE', resource(key), { signal }),
-    async check(key, signal) {
-      await connection.call('POST', `${resource(key)}/check`, { signal })
-    },
+    check: (key, signal) => connection.call('POST', `${resource(key)}/check`, { signal }),
   }
 }

@@ -13,7 +13,9 @@ export function backoffMs(failures: number, random: Random): number {
 }
 
 export function failureOf(error: unknown): Failure {
-  if (error instanceof PluginError) return { kind: error.kind, message: error.message }
+  if (error instanceof PluginError) {
+    return { kind: error.kind, message: error.message, ...(error.shortage && { shortage: error.shortage }) }
+  }
   const isFinal = error instanceof Refusal || error instanceof MissingKeyError
   return { kind: isFinal ? 'invalid' : 'transient', message: messageOf(error) }
 }

@@ -4,6 +4,7 @@ import type { Events } from './kube/events.ts'
 import type { LedgerMirror } from './ledger/mirror.ts'
 import type { Orders } from './ledger/orders.ts'
 import type { ClusterView } from './model/cluster.ts'
+import type { Report } from './report.ts'
 import type { Clock } from './runtime/clock.ts'
 import type { Outcome, WorkQueue } from './runtime/work-queue.ts'
 
@@ -12,6 +13,7 @@ export type Context = {
   cluster: ClusterView
   kube: KubeClient
   events: Events
+  report: Report
   ledger: LedgerMirror
   orders: Orders
   clock: Clock

@@ -1,9 +1,11 @@
 import type { ClusterLedger } from '../client/cluster-ledger.ts'
-import { Refusals } from './autoscaler/refusals.ts'
+import { ExternalController } from './autoscaler/external/controller.ts'
+import { createAutoscaler } from './autoscaler/index.ts'
 import { RetirementController } from './autoscaler/retirement.ts'
 import { ScaleDownController } from './autoscaler/scale-down.ts'
 import { ScaleUpController } from './autoscaler/scale-up.ts'
 import { SurplusController } from './autoscaler/surplus.ts'
+import { UsherController } from './autoscaler/usher.ts'
 import type { Context, Controller } from './context.ts'
 import { KubeClient } from './kube/client.ts'
 import { Events } from './kube/events.ts'
@@ -12,8 +14,13 @@ import { LedgerMirror } from './ledger/mirror.ts'
 import { Orders } from './ledger/orders.ts'
 import { BalancerController } from './load-balancers/controller.ts'
 import { ClusterView } from './model/cluster.ts'
-import { MachineController } from './nodes/machines.ts'
+import { CensusController } from './nodes/census.ts'
+import { CertificateController } from './nodes/certificates.ts'
 import { NodeController } from './nodes/controller.ts'
+import { Inquiries } from './nodes/inquiries.ts'
+import { MachineController } from './nodes/machines.ts'
+import { RepairController } from './nodes/repair.ts'
+import { Report } from './report.ts'
 import { aborted } from './runtime/scope.ts'
 import { SETTLED, WorkQueue } from './runtime/work-queue.ts'
 import { Attacher } from './volumes/attacher.ts'
@@ -26,13 +33,19 @@ export type Surroundings = Pick<Context, 'clock' | 'random' | 'log'> & { ledger:
 const CONCURRENCY = 16
 
 function controllersFor(context: Context): Controller[] {
-  const refusals = new Refusals()
+  const autoscaler = createAutoscaler(context)
+  const inquiries = new Inquiries(context)
   return [
-    new NodeController(context),
-    new MachineController(context),
-    new ScaleUpController(context, refusals),
-    new ScaleDownController(context, refusals),
-    new SurplusController(context),
+    new NodeController(context, inquiries),
+    new MachineController(context, autoscaler.surveyor.outages),
+    new CensusController(context),
+    new CertificateController(context),
+    new RepairController(context, inquiries),
+    new ScaleUpController(context, autoscaler),
+    new UsherController(context, autoscaler.surveyor),
+    new ScaleDownController(context, autoscaler),
+    new SurplusController(context, autoscaler.surveyor),
+    new ExternalController(context, autoscaler),
     new RetirementController(context),
     new BalancerController(context),
     new Provisioner(context),
@@ -52,13 +65,30 @@ export async function runControllers({ transport, ...given }: Surroundings, sign
   const kube = new KubeClient(transport, signal)
   const cluster = new ClusterView()
   const events = new Events({ kube, clock, log })
-  const context: Context = { ...given, cluster, ledger, kube, events, orders: new Orders(ledger, clock), signal }
+  const report = new Report({ kube, clock, log })
+  const context: Context = {
+    ...given,
+    cluster,
+    ledger,
+    kube,
+    events,
+    report,
+    orders: new Orders(ledger, clock),
+    signal,
+  }
 
   const start = async (): Promise<void> => {
     await Promise.race([cluster.synced(), aborted(signal)])
+    await ledger.current(signal)
     if (!signal.aborted) await Promise.all(controllersFor(context).map((controller) => run(controller, context)))
   }
-  await Promise.all([ledger.run(signal), cluster.run({ kube, clock, log }, signal), events.run(signal), start()])
+  await Promise.all([
+    ledger.run(signal),
+    cluster.run({ kube, clock, log }, signal),
+    events.run(signal),
+    report.run(signal),
+    start(),
+  ])
 }
 
 function run(controller: Controller, { ledger, clock, log, signal }: Context): Promise<void> {
@@ -70,8 +100,7 @@ function run(controller: Controller, { ledger, clock, log, signal }: Context): P
       await ledger.current(signal)
       signal.throwIfAborted()
       // An uninstall removes everything itself, in its own order.
-      const isUninstalling = ledger.all('cluster').every(({ phase }) => phase === 'deleting')
-      return isUninstalling ? SETTLED : controller.reconcile(key)
+      return ledger.cluster() ? controller.reconcile(key) : SETTLED
     },
   })
   controller.watch(queue)

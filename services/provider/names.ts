@@ -2,6 +2,13 @@
 export const DRIVER = 'csi.slipway.io'
 export const BALANCER_CLASS = 'slipway.io/lb'
 export const POOL_LABEL = 'slipway.io/pool'
+export const CAPACITY_TYPE_LABEL = 'slipway.io/capacity-type'
+/** On a Node whose machine has devices, such as GPUs. */
+export const ACCELERATOR_LABEL = 'slipway.io/accelerator'
+/** On a new Node, while the provider keeps it cordoned. */
+export const OPENING_ANNOTATION = 'slipway.io/opening'
+/** On a Node that the provider is removing: why. */
+export const REMOVAL_ANNOTATION = 'slipway.io/removal'
 
 /** Marks a Node as a pool's, and holds it until its machine is gone. */
 export const MACHINE_FINALIZER = 'slipway.io/machine'
@@ -14,6 +21,9 @@ export const ATTACHER_FINALIZER = 'external-attacher/csi-slipway-io'
 
 export const HOSTNAME_LABEL = 'kubernetes.io/hostname'
 export const ZONE_LABEL = 'topology.kubernetes.io/zone'
+export const EXCLUSION_LABEL = 'node.kubernetes.io/exclude-from-external-load-balancers'
+/** The prefix of Cluster Autoscaler's annotations. */
+export const AUTOSCALER = 'cluster-autoscaler.kubernetes.io'
 
 export const UNINITIALIZED_TAINT = 'node.cloudprovider.kubernetes.io/uninitialized'
 export const SHUTDOWN_TAINT = 'node.cloudprovider.kubernetes.io/shutdown'

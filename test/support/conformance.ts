@@ -138,6 +138,7 @@ export async function conformance(t: Test, subject: Subject) {
     const route = { network: network.id, cidr: '10.244.1.0/24', machine: one.id }
     await iaas.networks.addRoute(route, signal)
     await t.resolves(iaas.networks.addRoute(route, signal), 'a route can be added again')
+    if (iaas.networks.listRoutes) t.strictSame(await iaas.networks.listRoutes(network.id, signal), [route])
 
     const balancer = await iaas.loadBalancers.ensure(newKey(owner), balancerSpec, signal)
     const members = [one, two].map(({ id, privateAddress }) => ({ machine: id, address: privateAddress }))

@@ -10,7 +10,9 @@ import { binary } from './cache.ts'
 import { freePorts } from './ports.ts'
 import { until } from './until.ts'
 
-const PROVIDER_MANIFESTS = new URL('../../plugins/core/manifests/provider.yaml', import.meta.url)
+const MANIFESTS = ['provider', 'storage'].map(
+  (name) => new URL(`../../plugins/core/manifests/${name}.yaml`, import.meta.url),
+)
 
 const CERTIFICATES = `
   openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=ca -keyout ca.key -out ca.crt
@@ -24,8 +26,8 @@ const CERTIFICATES = `
 
 export type ControlPlane = Awaited<ReturnType<typeof startControlPlane>>
 
-/** Resolves once pods can be made, with the provider's manifests applied. */
-export async function startControlPlane() {
+/** Resolves once pods can be made, with the provider's manifests applied. A `bare` one is the API server alone. */
+export async function startControlPlane({ bare = false } = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'slipway-control-plane-'))
   const read = (file: string) => readFileSync(join(folder, file))
   execFileSync('sh', ['-ec', CERTIFICATES], { cwd: folder, stdio: 'pipe' })
@@ -49,10 +51,10 @@ export async function startControlPlane() {
 
   const agent = new Agent({ keepAlive: true, ca: read('ca.crt'), cert: read('admin.crt'), key: read('admin.key') })
   /** Calls the API as an administrator. A refusal is thrown, with its `status`. */
-  async function call(method: string, path: string, body?: object) {
-    const content = body ? JSON.stringify(body) : ''
+  async function call(method: string, path: string, body?: object, more = {}) {
+    const content = body instanceof Buffer ? body : body ? JSON.stringify(body) : ''
     const type = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json'
-    const headers = { 'content-type': type, 'content-length': Buffer.byteLength(content) }
+    const headers = { 'content-type': type, 'content-length': Buffer.byteLength(content), ...more }
     const outgoing = request({ host: '127.0.0.1', port, path, method, headers, agent }).end(content)
     const [response] = await once(outgoing, 'response')
     const answer = await json(response)
@@ -96,21 +98,22 @@ export async function startControlPlane() {
     )
     await awaitObject('/api/v1/namespaces/kube-system')
     // With the long grace, a Node needs no heartbeat, and turns NotReady only when a test says so.
-    await launch(
-      'kube-controller-manager',
-      `${client} --cloud-provider=external --allocate-node-cidrs --cluster-cidr=10.244.0.0/16
-       --node-monitor-grace-period=1h --flex-volume-plugin-dir=flex`,
-    )
-    await launch('kube-scheduler', client)
+    if (!bare)
+      await launch(
+        'kube-controller-manager',
+        `${client} --cloud-provider=external --allocate-node-cidrs --cluster-cidr=10.244.0.0/16
+       --node-monitor-grace-period=1h --pvclaimbinder-sync-period=1s --flex-volume-plugin-dir=flex`,
+      )
+    if (!bare) await launch('kube-scheduler', client)
     execFileSync(
       await binary('kubectl'),
       ['--kubeconfig=admin.conf', '--cache-dir=cache', 'create', '--validate=false', '-f-'],
       {
         cwd: folder,
-        input: readFileSync(PROVIDER_MANIFESTS),
+        input: MANIFESTS.map((file) => readFileSync(file, 'utf8')).join('---\n'),
       },
     )
-    await awaitObject('/api/v1/namespaces/default/serviceaccounts/default')
+    await awaitObject(`/api/v1/namespaces/default${bare ? '' : '/serviceaccounts/default'}`)
   } catch (error) {
     for (const name of children.keys()) console.error(`${name}:\n${read(`${name}.log`).toString().slice(-2000)}`)
     await stop()

@@ -30,18 +30,27 @@ export class MemoryLedger implements ClusterLedger {
   readonly changes = new EventEmitter().setMaxListeners(0)
   /** How many calls were refused, and how many of them because the ledger was away. */
   readonly turnedAway = { refused: 0, away: 0 }
-  /** The machines that the cloud has lost or stopped, by key. The ledger learns of it when it checks. */
-  readonly mishaps = new Map<string, 'lost' | 'stopped'>()
+  /** The machines that the cloud has lost, has stopped or cannot tell of, by key. The ledger learns of it when it checks. */
+  readonly mishaps = new Map<string, 'lost' | 'stopped' | 'unknown'>()
   readonly network: Resource
   readonly cluster: Resource
   #verdictOn: (row: Resource) => Failure | 'hang' | undefined = () => undefined
   #line = new AbortController()
   #revision = 0
 
-  constructor({ scaleDownAfterMs = 3_600_000 } = {}) {
-    this.network = this.#insert({ kind: 'network', name: 'network', parent: null, spec: {}, phase: 'ready' })
-    const cluster = { kind: 'cluster', name: 'kube', parent: this.network.key, spec: { scaleDownAfterMs } }
+  constructor(settings = {}) {
+    this.network = this.addNetwork('network')
+    const cluster = {
+      kind: 'cluster',
+      name: 'kube',
+      parent: this.network.key,
+      spec: { scaleDownAfterMs: 3_600_000, ...settings },
+    }
     this.cluster = this.#insert({ ...cluster, phase: 'ready', state: { endpoint: '' } })
+  }
+
+  addNetwork(name: string) {
+    return this.#insert({ kind: 'network', name, parent: null, spec: {}, phase: 'ready' })
   }
 
   /** Adds or changes a pool, as a workflow does. */
@@ -111,9 +120,21 @@ export class MemoryLedger implements ClusterLedger {
 
   async check(key: string) {
     this.#hear()
-    const [{ phase, state }, mishap] = [this.rows.get(key), this.mishaps.get(key)]
-    if (phase !== 'ready' || !mishap) return
-    this.update(key, mishap === 'lost' ? { phase: 'lost' } : { state: { ...state, status: 'stopped' } })
+    const row = this.rows.get(key)
+    if (row.phase !== 'ready') return row
+    const findings = {
+      lost: { phase: 'lost' },
+      stopped: { state: { ...row.state, status: 'stopped' } },
+      unknown: { failure: { kind: 'transient', message: 'the cloud timed out' } },
+    }
+    const asked = this.update(key, { checking: true })
+    this.update(key, { checking: false, failure: null, ...findings[this.mishaps.get(key)] })
+    return asked
+  }
+
+  /** Changes the cluster's settings, as a workflow does. */
+  setCluster(settings: object) {
+    this.update(this.cluster.key, { spec: { ...this.rows.get(this.cluster.key).spec, ...settings } })
   }
 
   /** Releases any row, as a workflow may. */
@@ -174,7 +195,8 @@ export class MemoryLedger implements ClusterLedger {
     return {
       machine: {
         ...identity,
-        ...spec,
+        type: spec.type,
+        zone: spec.zone,
         providerId: `memory://${key}`,
         status: 'running',
         region: 'here',

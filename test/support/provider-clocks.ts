@@ -1,4 +1,4 @@
-import { setImmediate as turn } from 'node:timers/promises'
+import { setTimeout as sleep, setImmediate as turn } from 'node:timers/promises'
 import type { Clock } from '../../services/provider/runtime/clock.ts'
 
 /** A provider's clock that moves only when it is told to. */
@@ -60,6 +60,14 @@ export class LeapingClock implements Clock {
     this.#timers.add(timer)
     timer.arm()
     return cancel
+  }
+
+  /** Leaps in ten steps, with a moment after each for the work that it starts. */
+  async pass(ms: number) {
+    for (let step = 0; step < 10; step++) {
+      this.leap(ms / 10)
+      await sleep(100)
+    }
   }
 
   leap(ms: number) {

@@ -126,6 +126,29 @@ node_types:
         description: How long a node may idle before it is removed, such as `90s`, `10m` or `1h`.
         type: string
         default: 10m
+      consolidate:
+        description: Move pods onto fewer or cheaper machines. False removes empty nodes only.
+        type: boolean
+        default: true
+      disruption_budget:
+        description: How many nodes scale-down may remove at once, as a number or a share.
+        default: 10%
+      maintenance_windows:
+        description: When scale-down may start a removal, such as `Sat,Sun 02:00-06:00 Europe/Berlin`. Empty means always.
+        type: list
+        default: []
+      repair_after:
+        description: How long a node may stay NotReady before it is replaced, or `never`.
+        type: string
+        default: 10m
+      max_cost_per_hour:
+        description: No machine is bought that would take the cost of the cluster's machines above this.
+        type: float
+        required: false
+      external_autoscaler:
+        description: Leaves the scaling to Cluster Autoscaler, which reaches the provider at this host and port.
+        type: string
+        required: false
       protect: *protect
     interfaces:
       cloudify.interfaces.validation:
@@ -134,7 +157,18 @@ node_types:
         <<: *lifecycle
         create: core.cluster.create
         heal: core.cluster.heal
-        update: { implementation: core.cluster.update, inputs: { in_place: { default: [scale_down_after] } } }
+        update:
+          implementation: core.cluster.update
+          inputs:
+            in_place:
+              default:
+                - scale_down_after
+                - consolidate
+                - disruption_budget
+                - maintenance_windows
+                - repair_after
+                - max_cost_per_hour
+                - external_autoscaler
       slipway.interfaces.cluster:
         load_image: core.cluster.load_image
 
@@ -157,6 +191,17 @@ node_types:
         description: Each has a `key` and an `effect`, and may have a `value`.
         type: list
         default: []
+      capacity_types:
+        description: "`on-demand`, `spot` or both. The cheaper is bought while it is to be had."
+        type: list
+        default: [on-demand]
+      weight:
+        description: A pool is used only when those of higher weight cannot help.
+        type: integer
+        default: 0
+      spare:
+        description: "Room to keep free: a number of its smallest machine, or such as `{ pods: 2, cpu: 500m, memory: 1Gi }`."
+        default: 0
       protect: *protect
     interfaces:
       cloudify.interfaces.validation:

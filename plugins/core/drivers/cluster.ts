@@ -1,4 +1,3 @@
-import { readFile } from 'node:fs/promises'
 import {
   buildControlPlane,
   type ControlPlane,
@@ -8,9 +7,9 @@ import {
   resetControlPlane,
 } from '../../kit/bootstrap/index.ts'
 import type { DriverContext, Machine, Resource, ResourceDriver } from '../../sdk/index.ts'
+import { ensureAutoscalerKeys } from './autoscaler-keys.ts'
+import { readManifests } from './manifests.ts'
 import { cloudIdOf, type Relations, related } from './related.ts'
-
-const PROVIDER_MANIFESTS = new URL('../manifests/provider.yaml', import.meta.url)
 
 export async function controlPlaneOf(context: Relations, { key, spec }: Resource<'cluster'>): Promise<ControlPlane> {
   return { key, spec, machine: (await related(context, spec.controlPlane, 'machine')).state }
@@ -21,8 +20,10 @@ export const cluster: ResourceDriver<'cluster'> = {
     const plane = await controlPlaneOf(context, resource)
     const [type] = await context.iaas.catalog.machineTypes([plane.machine.type], context.signal)
     const architecture = type?.architecture ?? 'amd64'
-    const manifests = await readFile(PROVIDER_MANIFESTS, 'utf8')
-    return { endpoint: await buildControlPlane({ ...plane, architecture }, manifests, context) }
+    const manifests = [await readManifests('provider'), await readManifests('storage')]
+    const endpoint = await buildControlPlane({ ...plane, architecture }, manifests, context)
+    await ensureAutoscalerKeys(plane, context)
+    return { endpoint, pricePerHour: type?.pricePerHour ?? 0 }
   },
 
   async find(resource, context) {

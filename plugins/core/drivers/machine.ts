@@ -21,6 +21,7 @@ export const machine: ResourceDriver<'machine'> = {
         type: resource.spec.type,
         zone: resource.spec.zone,
         image,
+        ...(resource.spec.spot && { spot: true }),
         userData: await userDataFor(resource.key, resource.state === null, kept),
       },
       signal,

@@ -1,5 +1,11 @@
 import { lockAgent, lockBinaries } from '../../kit/bootstrap/index.ts'
-import { type MachineType, type Offering, PluginError, type ResourceDriver } from '../../sdk/index.ts'
+import {
+  type CapacityType,
+  type MachineType,
+  type Offering,
+  PluginError,
+  type ResourceDriver,
+} from '../../sdk/index.ts'
 import { networkOf, related } from './related.ts'
 
 const PODS_PER_NODE = 110
@@ -21,11 +27,12 @@ export const pool: ResourceDriver<'pool'> = {
     }
     const zones = spec.zones.length > 0 ? spec.zones : network.zones
     const types = await context.iaas.catalog.machineTypes(spec.machineTypes, context.signal)
-    const offerings = types.flatMap((type) => offeringsOf(type, zones))
+    const { capacityTypes = ['on-demand'] } = spec
+    const offerings = types.flatMap((type) => capacityTypes.flatMap((market) => offeringsOf(type, market, zones)))
     if (offerings.length === 0) {
       throw new PluginError(
         'invalid',
-        `None of the types ${spec.machineTypes.join(', ')} is sold in ${zones.join(', ')}.`,
+        `None of the types ${spec.machineTypes.join(', ')} is sold as ${capacityTypes.join(' or ')} in ${zones.join(', ')}.`,
       )
     }
 
@@ -41,11 +48,14 @@ export const pool: ResourceDriver<'pool'> = {
   remove: async () => {},
 }
 
-function offeringsOf(type: MachineType, zones: string[]): Offering[] {
-  const { name, region, architecture, maxVolumes, pricePerHour, cpus, memoryMiB } = type
+function offeringsOf(type: MachineType, market: CapacityType, zones: string[]): Offering[] {
+  const { name, region, architecture, maxVolumes, cpus, memoryMiB, devices } = type
+  const pricePerHour = market === 'spot' ? type.spotPricePerHour : type.pricePerHour
+  if (pricePerHour === undefined) return []
+  const extras = { ...(market === 'spot' && { spot: true }), ...(devices && { devices }) }
   const memoryBytes = (Math.floor(memoryMiB * (1 - KERNEL_SHARE)) - SERVICES_MIB) * 2 ** 20
   const allocatable = { cpuMillis: cpus * 1000, memoryBytes, pods: PODS_PER_NODE }
   return type.zones
     .filter((zone) => zones.includes(zone))
-    .map((zone) => ({ type: name, zone, region, architecture, allocatable, maxVolumes, pricePerHour }))
+    .map((zone) => ({ type: name, zone, region, architecture, allocatable, maxVolumes, pricePerHour, ...extras }))
 }

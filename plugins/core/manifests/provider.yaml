@@ -1,4 +1,5 @@
-# What the provider needs in a cluster. It reads no Secret, and can neither create nor change a pod.
+# What the provider needs in a cluster, applied each time that a manager starts one.
+# It reads no Secret but its own, and can neither create a pod nor change what one runs.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -8,13 +9,13 @@ rules:
     resources: [nodes]
     verbs: [get, list, watch, patch, delete]
   - apiGroups: [""]
-    resources: [pods]
+    resources: [pods, namespaces]
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [services]
     verbs: [get, list, watch]
   - apiGroups: [""]
-    resources: [nodes/status, services/status]
+    resources: [nodes/status, pods/status, services/status]
     verbs: [patch]
   - apiGroups: [""]
     resources: [pods/eviction, events]
@@ -26,7 +27,7 @@ rules:
     resources: [persistentvolumes]
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [storage.k8s.io]
-    resources: [storageclasses]
+    resources: [storageclasses, csinodes]
     verbs: [list, watch]
   - apiGroups: [storage.k8s.io]
     resources: [volumeattachments]
@@ -40,6 +41,16 @@ rules:
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [list, watch]
+  - apiGroups: [certificates.k8s.io]
+    resources: [certificatesigningrequests]
+    verbs: [list, watch]
+  - apiGroups: [certificates.k8s.io]
+    resources: [certificatesigningrequests/approval]
+    verbs: [patch]
+  - apiGroups: [certificates.k8s.io]
+    resources: [signers]
+    resourceNames: [kubernetes.io/kubelet-serving]
+    verbs: [approve]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -68,6 +79,14 @@ rules:
     resources: [leases]
     resourceNames: [slipway-provider]
     verbs: [get, patch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [slipway-status]
+    verbs: [get, patch]
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [slipway-autoscaler-server]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -83,21 +102,9 @@ subjects:
     kind: User
     name: slipway-provider
 ---
-apiVersion: storage.k8s.io/v1
-kind: CSIDriver
+# The autoscaler's recent decisions, and the pods that wait. The provider writes its data.
+apiVersion: v1
+kind: ConfigMap
 metadata:
-  name: csi.slipway.io
-spec:
-  attachRequired: true
-  fsGroupPolicy: File
-  volumeLifecycleModes: [Persistent]
----
-apiVersion: storage.k8s.io/v1
-kind: StorageClass
-metadata:
-  name: standard
-  annotations:
-    storageclass.kubernetes.io/is-default-class: "true"
-provisioner: csi.slipway.io
-volumeBindingMode: WaitForFirstConsumer
-reclaimPolicy: Delete
+  name: slipway-status
+  namespace: kube-system

@@ -6,7 +6,7 @@ import { type Operation, type OperationContext, PluginError } from '../../sdk/in
 import { isOfKind } from '../resources.ts'
 import { networkOf, operationsOf, targetOf } from './node.ts'
 import { checkStatus, heal, operation } from './resource.ts'
-import { Milliseconds } from './units.ts'
+import { ScalingProperties, scalingSpec } from './scaling.ts'
 
 const prefixOf = (cidr: string): number => Number(cidr.split('/')[1])
 const baseOf = (cidr: string): string => cidr.replace(/\/.*/, '')
@@ -14,7 +14,7 @@ const baseOf = (cidr: string): string => cidr.replace(/\/.*/, '')
 const range = (longestPrefix: number): z.ZodType<string> =>
   z.cidrv4().refine((cidr) => prefixOf(cidr) <= longestPrefix, `expected a range of /${longestPrefix} or larger`)
 
-const Properties = z.object({
+const Properties = ScalingProperties.extend({
   kubernetes_version: z
     .string()
     .regex(/^v?1\.\d+\.\d+$/, 'expected an exact version, such as 1.34.3')
@@ -23,7 +23,6 @@ const Properties = z.object({
   pod_cidr: range(23),
   service_cidr: range(24),
   dns_domain: z.hostname().toLowerCase(),
-  scale_down_after: Milliseconds,
 })
 
 function refuseOverlap(ranges: Record<string, string>): void {
@@ -52,7 +51,7 @@ const lifecycle = operationsOf({
       podCidr: pod_cidr,
       serviceCidr: service_cidr,
       dnsDomain: properties.dns_domain,
-      scaleDownAfterMs: properties.scale_down_after,
+      ...scalingSpec(properties),
     }
   },
   attributes: ({ endpoint }) => ({ endpoint }),

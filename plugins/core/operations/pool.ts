@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { isDeepStrictEqual } from 'node:util'
 import { z } from 'zod'
 import { ClusterApi } from '../../kit/bootstrap/index.ts'
-import { type OperationContext, PluginError, type Resource } from '../../sdk/index.ts'
+import { type Bounds, type OperationContext, PluginError, type Resource } from '../../sdk/index.ts'
 import { isOfKind } from '../resources.ts'
 import { labelOf, lockedImage, networkOf, operationsOf, ownResources, targetOf } from './node.ts'
+import { Bytes, Millicores } from './units.ts'
 import { checkStatus, driftOf, findDrift, heal, operation } from './resource.ts'
 
 /** Leaves room for the suffix of its machines' names. */
@@ -17,6 +19,22 @@ const LabelName = z
 const LabelValue = z.coerce.string().regex(/^([a-z0-9]([\w.-]{0,61}[a-z0-9])?)?$/i, 'expected a Kubernetes label value')
 const Effect = z.enum(['NoSchedule', 'PreferNoSchedule', 'NoExecute'])
 
+const Count = z.int().min(0).max(10_000)
+const Spare = z.union(
+  [
+    Count.transform((count) => ({ count })),
+    z
+      .strictObject({ pods: Count.default(1), cpu: Millicores.default(0), memory: Bytes.default(0) })
+      .transform(({ pods, cpu, memory }) => ({ count: pods, size: { cpuMillis: cpu, memoryBytes: memory } })),
+  ],
+  'expected a number of machines, or room such as { pods: 2, cpu: 500m, memory: 1Gi }',
+)
+const CapacityType = z
+  .string()
+  .transform((text) => text.trim().toLowerCase().replace('_', '-'))
+  .pipe(z.enum(['on-demand', 'spot']))
+
+// A deployment keeps the node types that it was installed with, so a property that came later may be absent.
 const Properties = z
   .object({
     min: z.int().min(0),
@@ -26,6 +44,9 @@ const Properties = z
     zones: z.array(z.string()),
     labels: z.record(LabelName, LabelValue),
     taints: z.array(z.strictObject({ key: LabelName, value: LabelValue.optional(), effect: Effect })),
+    capacity_types: z.array(CapacityType).min(1).default(['on-demand']),
+    weight: z.int().default(0),
+    spare: Spare.default({ count: 0 }),
   })
   .refine(({ min, max }) => min <= max, { path: ['min'], error: 'it is above max' })
 
@@ -41,12 +62,24 @@ const lifecycle = operationsOf({
   kind: 'pool',
   properties: Properties,
   name: ({ instance }) => labelOf(instance.node.id, LONGEST_NAME) || labelOf(instance.id),
-  async spec({ machine_types: machineTypes, image, ...rest }, context) {
-    const cluster = (await targetOf('cluster', context)).key
-    return { ...rest, cluster, machineTypes, image: await lockedImage(image, await networkOf(context), context) }
+  async spec({ min, max, machine_types, capacity_types, image, ...rest }, context) {
+    return {
+      ...rest,
+      ...(await boundsInForce({ min, max }, context)),
+      cluster: (await targetOf('cluster', context)).key,
+      machineTypes: [...new Set(machine_types)],
+      capacityTypes: [...new Set(capacity_types)],
+      image: await lockedImage(image, await networkOf(context), context),
+    }
   },
   attributes: () => ({}),
 })
+
+/** What `clusters scale` set stands, unless the blueprint's own bounds have changed since. */
+async function boundsInForce(declared: Bounds, context: OperationContext): Promise<Bounds & { declared?: Bounds }> {
+  const spec = (await ownResources(context)).find(isOfKind('pool'))?.spec
+  return spec && isDeepStrictEqual(spec.declared, declared) ? { min: spec.min, max: spec.max, declared } : declared
+}
 
 async function ownPool(context: OperationContext): Promise<Resource<'pool'>> {
   const pool = (await ownResources(context)).find(isOfKind('pool'))

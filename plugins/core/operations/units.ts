@@ -21,3 +21,9 @@ export const Bytes = quantity(
   { mi: 2 ** 20, mib: 2 ** 20, gi: 2 ** 30, gib: 2 ** 30, ti: 2 ** 40, tib: 2 ** 40, mb: 1e6, gb: 1e9, tb: 1e12 },
   '512Mi or 10Gi',
 )
+
+/** Cores as Kubernetes writes them, such as `2`, `0.5` or `500m`, in thousandths. */
+export const Millicores = z.coerce
+  .string()
+  .regex(/^(\d+m|\d+(\.\d{1,3})?)$/, 'expected a number of cores, such as 2 or 500m')
+  .transform((text) => Math.round(Number.parseFloat(text) * (text.endsWith('m') ? 1 : 1000)))

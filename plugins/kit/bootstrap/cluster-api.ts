@@ -63,6 +63,14 @@ export class ClusterApi {
     return this.#call('GET', path)
   }
 
+  /** Undefined when there is no such object. */
+  async find(manifest: Manifest): Promise<Manifest | undefined> {
+    const { name } = manifest.metadata
+    const collection = pathOf(manifest).slice(0, -name.length - 1)
+    const [found] = JSON.parse(await this.get(`${collection}?fieldSelector=metadata.name%3D${name}`)).items
+    return found && Manifest.parse({ ...manifest, ...found })
+  }
+
   async apply(manifest: Manifest): Promise<void> {
     await this.#call('PATCH', `${pathOf(manifest)}?fieldManager=slipway&force=true`, manifest as Json)
   }

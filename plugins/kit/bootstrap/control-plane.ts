@@ -19,7 +19,7 @@ export function dnsAddressOf({ serviceCidr }: ClusterSpec): string {
 /** Starts the control plane unless it stands already, applies `manifests`, and returns its endpoint. */
 export async function buildControlPlane(
   plane: ControlPlane & { architecture: Architecture },
-  manifests: string,
+  manifests: string[],
   context: BuildContext,
 ): Promise<string> {
   const { key, spec, machine, architecture } = plane
@@ -54,7 +54,7 @@ export async function buildControlPlane(
     .replaceAll('$DNS_ADDRESS', variables.DNS_ADDRESS)
     .replaceAll('$ADDRESS', variables.ADDRESS)
   await ClusterApi.use(context, (api) =>
-    Promise.all([own, manifests].flatMap(parseManifests).map((manifest) => api.apply(manifest))),
+    Promise.all([own, ...manifests].flatMap(parseManifests).map((manifest) => api.apply(manifest))),
   )
   return endpoint
 }

@@ -1,5 +1,5 @@
 export { forgetMachine, onMachine, userDataFor } from './access.ts'
-export { ClusterApi } from './cluster-api.ts'
+export { ClusterApi, type Manifest, parseManifests } from './cluster-api.ts'
 export {
   buildControlPlane,
   type ControlPlane,

@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises'
 import { validate } from '../../kit/validate.ts'
 import { type Iaas, type Machine, type MachineSpec, PluginError } from '../../sdk/index.ts'
-import { sizeOf } from '../catalog.ts'
+import { checkOnSale, sizeOf } from '../catalog.ts'
 import { imageRoot } from '../image/index.ts'
 import { lease, wakeNetwork } from '../networks/membership.ts'
 import { Router } from '../networks/router.ts'
@@ -15,10 +15,12 @@ import { acceptsSsh, startMachine } from './start.ts'
 
 export function machines(site: Site): Iaas['machines'] {
   return resources(site.machines, {
-    async admit(heading, { name, network, type, zone, image }: MachineSpec, call) {
+    async admit(heading, spec: MachineSpec, call) {
+      const { name, network, type, zone, image } = spec
       validate(DnsLabel, name, 'machine name')
       sizeOf(type)
       checkZone(site, zone)
+      checkOnSale(site, spec)
       await imageRoot(image, site.host)
       return lease(site, network, call, (address, members) => {
         const limit = site.settings.max_machines ?? Infinity
@@ -26,6 +28,7 @@ export function machines(site: Site): Iaas['machines'] {
           throw new PluginError(
             'capacity',
             `The network has as many machines as the cloud's \`max_machines\` allows, ${limit}.`,
+            { shortage: 'quota' },
           )
         }
         return site.machines.write({ ...heading, name, network, type, zone, image, address })

@@ -15,6 +15,7 @@ const NSFS = 0x6e736673
 const FORWARD = 'cd /proc/sys/net/ipv4 && echo 1 >ip_forward && echo 0 | tee conf/*/send_redirects'
 
 const Links = z.array(z.object({ ifname: z.string() }))
+const Routes = z.array(z.object({ dst: z.string(), gateway: z.string().optional() }))
 
 /** A network's own network namespace. It holds the bridge, the gateway, the pod routes and the balancers. */
 export class Router {
@@ -88,6 +89,12 @@ export class Router {
       // It goes by itself once the namespace at its other end has gone.
       if (await isThere()) throw error
     })
+  }
+
+  /** The next hop of each range that the kernel routes. */
+  async routes(call: Call): Promise<Map<string, string | undefined>> {
+    const routes = (await this.exists()) ? JSON.parse(await this.run(call, ['ip', '-json', 'route'])) : []
+    return new Map(Routes.parse(routes).map(({ dst, gateway }) => [dst, gateway]))
   }
 
   async exists(): Promise<boolean> {

@@ -35,6 +35,14 @@ export function routes(site: Site): Routes {
     async removeRoute({ network, cidr, machine }, signal) {
       await removeRoutes(site, { network, machine, cidr }, begin(signal))
     },
+
+    async listRoutes(network, signal) {
+      const { routes } = await site.networks.require(network)
+      const hops = await new Router(network).routes(begin(signal))
+      return routes
+        .filter(({ cidr, via }) => hops.get(cidr) === via)
+        .map(({ cidr, machine }) => ({ network, cidr, machine }))
+    },
   }
 }
 

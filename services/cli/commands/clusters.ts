@@ -1,11 +1,9 @@
 import type { Resource } from '../../../plugins/sdk/index.ts'
-import type { Cluster } from '../../client/index.ts'
 import { FOLLOW_FLAGS, type Following, followToSuccess } from '../follow.ts'
 import { writeForUser } from '../private-file.ts'
 import { CliError, flag, type Group, type Spec } from '../spec.ts'
-import { table } from '../terminal/output.ts'
+import { describeCluster } from '../terminal/cluster.ts'
 import { requireFile, uploading } from '../upload.ts'
-import { ownerOf } from './resources.ts'
 
 const kubeconfig: Spec<{ deployment: string; output?: string; expiry?: string }> = {
   usage: 'kubeconfig <deployment>',
@@ -27,44 +25,37 @@ const kubeconfig: Spec<{ deployment: string; output?: string; expiry?: string }>
   },
 }
 
-function describe(cluster: Cluster): string {
-  const { deployment_id, kubernetes_version, endpoint, phase, pools, machines } = cluster
-  const balancers = (cluster.load_balancers as Resource<'load_balancer'>[]).map((balancer) => ({
-    load_balancer: ownerOf(balancer),
-    address: balancer.state?.address,
-    phase: balancer.phase,
-  }))
-  const volumes = (cluster.volumes as Resource<'volume'>[]).map((volume) => ({
-    volume: ownerOf(volume),
-    size: `${Number((volume.spec.sizeBytes / 2 ** 30).toPrecision(3))} GiB`,
-    zone: volume.spec.zone,
-    phase: volume.phase,
-  }))
-  const paragraphs = [
-    `${deployment_id}: Kubernetes ${kubernetes_version} at ${endpoint}, ${phase}`,
-    pools.length > 0 &&
-      table(
-        pools.map((pool) => ({ ...pool, pool: pool.name })),
-        ['pool', 'cloud', 'machines', 'min', 'max'],
-      ),
-    table(
-      machines.map((machine) => ({ ...machine, machine: machine.name })),
-      ['machine', 'pool', 'type', 'zone', 'address', 'phase', 'node'],
-    ),
-    balancers.length > 0 && table(balancers, ['load_balancer', 'address', 'phase']),
-    volumes.length > 0 && table(volumes, ['volume', 'size', 'zone', 'phase']),
-  ]
-  return paragraphs.filter(Boolean).join('\n\n')
-}
-
 const status: Spec<{ deployment: string }> = {
   usage: 'status <deployment>',
-  summary: "Show a cluster's pools, machines, load balancers and volumes",
+  summary: "Show a cluster's pools, machines, cost, pending pods and recent decisions",
   examples: ['clusters status kube'],
   async run({ deployment }, session) {
     const cluster = await (await session.client()).clusters.status(deployment)
-    session.out.result(cluster, describe(cluster))
+    session.out.result(cluster, describeCluster(cluster))
     if (cluster.trouble) throw new CliError(cluster.trouble)
+  },
+}
+
+const scale: Spec<{ deployment: string; pool?: string; min?: number; max?: number }> = {
+  usage: 'scale <deployment> [pool]',
+  summary: "Change a pool's bounds. They stand until the blueprint's own change",
+  flags: [
+    flag('--min <machines>', 'The fewest machines', { whole: true }),
+    flag('--max <machines>', 'The most machines', { whole: true }),
+  ],
+  examples: ['clusters scale kube --max 20', 'clusters scale kube workers --min 3 --max 3'],
+  async run({ deployment, pool, min, max }, session) {
+    if ((min ?? max) === undefined) throw new CliError('Give --min, --max or both.')
+    const { clusters } = await session.client()
+    const names = pool ? [pool] : (await clusters.status(deployment)).pools.map(({ name }) => name)
+    const [name] = names
+    if (name === undefined) throw new CliError(`${deployment} has no pool. Add one to its blueprint.`)
+    if (names.length > 1) throw new CliError(`Name the pool to scale: ${names.join(', ')}.`)
+    const { spec } = (await clusters.scale(deployment, name, { min, max })) as Resource<'pool'>
+    session.out.result(
+      { deployment_id: deployment, pool: name, min: spec.min, max: spec.max },
+      `The pool ${name} now keeps ${spec.min} to ${spec.max} machines. Follow it with: slipway clusters status ${deployment}`,
+    )
   },
 }
 
@@ -97,4 +88,4 @@ const loadImage: Spec<Following & { deployment: string; file: string }> = {
   },
 }
 
-export const commands: Group = [kubeconfig, status, loadImage]
+export const commands: Group = [kubeconfig, status, scale, loadImage]

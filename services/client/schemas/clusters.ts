@@ -17,7 +17,8 @@ const row: z.ZodType = z.object({
   spec: mapping,
   phase: z.enum(['pending', 'ready', 'failed', 'lost', 'deleting', 'deleted']),
   state: mapping.nullable(),
-  failure: z.object({ kind: z.string(), message: z.string() }).nullable(),
+  failure: z.object({ kind: z.string(), message: z.string(), shortage: z.string().optional() }).nullable(),
+  checking: z.boolean().optional(),
   adopted: z.boolean(),
   createdAt: time,
   revision: z.int(),
@@ -37,7 +38,17 @@ const place = {
 
 /** A provider runs beside a cluster's workloads, so all that it asks for is checked before a plugin sees it. */
 export const resourceRequest: z.ZodType<ResourceRequest<ProvidedKind>> = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('machine'), ...place, spec: z.strictObject({ type: text, zone: text }) }),
+  z.object({
+    kind: z.literal('machine'),
+    ...place,
+    spec: z.strictObject({
+      type: text,
+      zone: text,
+      spot: z.boolean().optional(),
+      pricePerHour: z.number().min(0).optional(),
+      purpose: z.strictObject({ seats: z.record(text, z.int().positive()), replaces: z.array(id) }).optional(),
+    }),
+  }),
   z.object({ kind: z.literal('route'), ...place, spec: z.strictObject({ cidr }) }),
   z.object({
     kind: z.literal('volume'),
@@ -74,14 +85,39 @@ export const sweep = z.object({
   failures: z.array(z.string()),
 })
 
-export const cluster = z.object({
+/** What a provider tells of its autoscaler, in the ConfigMap `kube-system/slipway-status`. */
+export const autoscalerReport = z.object({
+  /** Unschedulable pods, in groups that wait for the same reason. `pod` is one of them. */
+  pending: z.array(z.object({ pod: z.string(), count: z.int(), reason: z.string() })),
+  /** The oldest first. */
+  decisions: z.array(z.object({ at: time, action: z.string(), subject: z.string(), reason: z.string() })),
+})
+
+export const poolBounds = z
+  .strictObject({ min: z.int().min(0).optional(), max: z.int().min(0).optional() })
+  .refine(({ min, max }) => (min ?? max) !== undefined, 'expected min, max or both')
+
+export const cluster = autoscalerReport.extend({
   deployment_id: z.string(),
   endpoint: z.string(),
   kubernetes_version: z.string(),
   phase: z.string(),
   /** Why Kubernetes did not answer. Nodes are then known only as the ledger has them. */
   trouble: z.string().nullable(),
-  pools: z.array(z.object({ name: z.string(), cloud: z.string(), min: z.int(), max: z.int(), machines: z.int() })),
+  /** Of its machines, the control plane's included, at their clouds' list prices. */
+  cost_per_hour: z.number(),
+  max_cost_per_hour: z.number().nullable(),
+  pools: z.array(
+    z.object({
+      name: z.string(),
+      cloud: z.string(),
+      min: z.int(),
+      max: z.int(),
+      weight: z.int(),
+      machines: z.int(),
+      cost_per_hour: z.number(),
+    }),
+  ),
   machines: z.array(
     z.object({
       name: z.string(),
@@ -89,6 +125,8 @@ export const cluster = z.object({
       cloud: z.string(),
       type: z.string(),
       zone: z.string(),
+      spot: z.boolean(),
+      cost_per_hour: z.number(),
       address: z.string().nullable(),
       phase: z.string(),
       node: z.enum(['Ready', 'NotReady']).nullable(),
@@ -101,5 +139,7 @@ export const cluster = z.object({
 export const kubeconfig = z.object({ kubeconfig: z.string(), role: z.string(), expires_at: time })
 
 export type Sweep = z.infer<typeof sweep>
+export type AutoscalerReport = z.infer<typeof autoscalerReport>
+export type PoolBounds = z.infer<typeof poolBounds>
 export type Cluster = z.infer<typeof cluster>
 export type Kubeconfig = z.infer<typeof kubeconfig>

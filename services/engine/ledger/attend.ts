@@ -1,7 +1,7 @@
 import { deployments } from '../../store/index.ts'
 import type { Engine } from '../engine.ts'
 import { LeaseLostError } from '../leases.ts'
-import { messageOf } from '../refusal.ts'
+import { takeCensus } from './census.ts'
 import { getRecord, isUnsettled, PROVIDER } from './records.ts'
 import { nextVisit } from './schedule.ts'
 import { check, settle } from './settle.ts'
@@ -24,13 +24,16 @@ export async function attendResource(engine: Engine, key: string, signal: AbortS
 async function lookAfter(visit: Visit): Promise<void> {
   const { engine, record } = visit
   try {
+    if (record.checkWanted && record.kind === 'network') await takeCensus(visit)
     await (record.checkWanted ? check(visit) : reap(visit))
   } catch (error) {
     if (error instanceof LeaseLostError) throw error
-    engine.log.warn({ resource: record.key }, `The cloud could not tell: ${visit.secrecy.redact(messageOf(error))}`)
+    const failure = visit.failureOf(error)
+    engine.log.warn({ resource: record.key }, `The cloud could not tell: ${failure.message}`)
     // Whoever wanted the check asks again if it still matters.
     await visit.update((current) => ({
       checkWanted: false,
+      ...(current.checkWanted && current.phase === 'ready' && { failure }),
       dueAt: nextVisit({ ...current, checkWanted: false }, engine),
     }))
   }

@@ -14,8 +14,6 @@ import {
   type Transact,
 } from '../../store/index.ts'
 import type { Engine } from '../engine.ts'
-import { messageOf } from '../refusal.ts'
-import { failureOf } from '../retry.ts'
 import type { Secrecy } from '../secrecy.ts'
 import { release, want, wantAgain } from './intents.ts'
 import { describe, type Edit, editLedger, getRecord, toResource } from './records.ts'
@@ -96,7 +94,8 @@ export function operationLedger(engine: Engine, user: LedgerUser): OperationLedg
     async check(key) {
       const checked = await visit(engine, key, user, (at) =>
         check(at).catch((error: unknown) => {
-          throw new PluginError(failureOf(error).kind, at.secrecy.redact(messageOf(error)))
+          const { kind, message } = at.failureOf(error)
+          throw new PluginError(kind, message)
         }),
       )
       return toResource(checked)

@@ -29,6 +29,7 @@ export function toResource(record: ResourceRecord): Resource {
     phase,
     state,
     failure,
+    ...(record.checkWanted && { checking: true }),
     adopted: record.adopted,
     createdAt: new Date(record.createdAt).toISOString(),
     revision,

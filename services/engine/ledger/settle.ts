@@ -1,7 +1,7 @@
-import { type Failure, type JsonObject, PluginError } from '../../../plugins/sdk/index.ts'
+import { type JsonObject, PluginError } from '../../../plugins/sdk/index.ts'
 import { type ResourceRecord, resources } from '../../store/index.ts'
 import { LeaseLostError } from '../leases.ts'
-import { failureOf, retryAfterOf } from '../retry.ts'
+import { retryAfterOf } from '../retry.ts'
 import { cloudIdOf, describe, isUnsettled } from './records.ts'
 import { nextVisit } from './schedule.ts'
 import { type Visit, visit as visitRow } from './visit.ts'
@@ -34,7 +34,8 @@ export async function check(visit: Visit): Promise<void> {
   const state = phase === 'ready' ? await visit.lookUp() : undefined
   await visit.update((current) => {
     const isCurrent = phase === 'ready' && current.generation === generation
-    const change: Change = { checkWanted: false, ...(isCurrent && (state ? { state } : { phase: 'lost' })) }
+    const finding: Change = { failure: null, ...(state ? { state } : { phase: 'lost' }) }
+    const change: Change = { checkWanted: false, ...(isCurrent && finding) }
     return { ...change, dueAt: nextVisit({ ...current, ...change }, visit.engine) }
   })
 }
@@ -89,9 +90,9 @@ async function remove(visit: Visit): Promise<Change> {
 }
 
 async function failed(visit: Visit, error: unknown): Promise<Change> {
-  const { record, engine, secrecy } = visit
-  const { kind, message } = failureOf(error)
-  const failure: Failure = { kind, message: secrecy.redact(message) }
+  const { record, engine } = visit
+  const failure = visit.failureOf(error)
+  const { kind } = failure
   const isFinal = kind !== 'transient' && record.phase === 'pending'
   const verdict: Change = { failure, attempts: record.attempts + 1, ...(isFinal && { phase: 'failed' }) }
   // If the cloud cannot even be opened, `calling` stays, and the next visit doubts the call.

@@ -21,7 +21,7 @@ function isStray(seen: Identified, record: ResourceRecord | undefined): boolean 
   return record.phase === 'ready' && seen.id !== cloudIdOf(record)
 }
 
-async function listAll(collection: Collection, owner: Owner, signal: AbortSignal): Promise<Identified[]> {
+export async function listAll(collection: Collection, owner: Owner, signal: AbortSignal): Promise<Identified[]> {
   const all: Identified[] = []
   for await (const resource of collection.list(owner, signal)) all.push(resource)
   return all

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events'
 import type {
   DriverContext,
+  Failure,
   Iaas,
   JsonObject,
   Resource,
@@ -12,7 +13,7 @@ import { deploymentContext } from '../deployment-context.ts'
 import type { Engine } from '../engine.ts'
 import type { Lease } from '../leases.ts'
 import { found } from '../refusal.ts'
-import { retryAfterOf } from '../retry.ts'
+import { failureOf, retryAfterOf } from '../retry.ts'
 import { Secrecy } from '../secrecy.ts'
 import { cloudIdOf, editLedger, getRecord, keyOf, toResource } from './records.ts'
 
@@ -54,6 +55,12 @@ export class Visit {
       const current = await getRecord(edit.tx, key)
       return edit.update(current, change(current))
     })
+  }
+
+  /** An error in the form in which it may be stored. */
+  failureOf(error: unknown): Failure {
+    const failure = failureOf(error)
+    return { ...failure, message: this.secrecy.redact(failure.message) }
   }
 
   async waitUntil(time: number): Promise<void> {

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino'
+import { deploymentContext } from '../../engine/deployment-context.ts'
 import type { Engine } from '../../engine/engine.ts'
 import type { Lease } from '../../engine/leases.ts'
 import { isStanding } from '../../engine/ledger/provider-ledger.ts'
@@ -6,6 +7,7 @@ import { changes } from '../../engine/queue/changes.ts'
 import type { Topic } from '../../engine/queue/queue.ts'
 import { messageOf } from '../../engine/refusal.ts'
 import { backoffMs } from '../../engine/retry.ts'
+import { Secrecy } from '../../engine/secrecy.ts'
 import { type DeploymentRecord, deployments, resources, tokens } from '../../store/index.ts'
 import { issueToken } from '../access/tokens.ts'
 import { revokeLapsed } from './accounts.ts'
@@ -63,7 +65,13 @@ async function lookAfter(engine: Engine, charge: Charge, signal: AbortSignal): P
   await charge.lease.release()
 }
 
-async function runProvider(engine: Engine, { deployment, launch }: Charge, signal: AbortSignal): Promise<string> {
+async function runProvider(
+  engine: Engine,
+  { deployment, lease, launch }: Charge,
+  signal: AbortSignal,
+): Promise<string> {
+  const work = { deployment: deployment.uid, write: lease.write, secrecy: new Secrecy(), signal }
+  await (await engine.plugins.load('core'))?.admitProvider?.(deploymentContext(engine, work))
   const kubeconfig = await keptKubeconfig(engine, deployment.uid, 'provider')
   // This also ends the token of any provider before it, wherever that one ran.
   const token = await issueToken(engine, {

@@ -21,6 +21,8 @@ const NAMING = [
   'name',
   'delete',
   'preview',
+  'min',
+  'max',
 ]
 
 const PROCESS = randomBytes(4).toString('hex')
@@ -32,7 +34,9 @@ export const isAudited = ({ audited, method }: Route): boolean => audited ?? met
 
 export async function record({ store, clock }: Engine, attempt: Attempt, status: number | null): Promise<string> {
   const { route, request, caller } = attempt
-  const named = Object.entries(Object(attempt.body)).filter(([field, value]) => NAMING.includes(field) && value)
+  const named = Object.entries(Object(attempt.body)).filter(
+    ([field, value]) => NAMING.includes(field) && (value || value === 0),
+  )
   const entry = {
     // In order within a process, for entries of the same millisecond.
     id: `${PROCESS}-${(entries++).toString(36).padStart(8, '0')}`,

@@ -1,7 +1,8 @@
 import { z } from 'zod'
 import { SLIPWAY_API } from '../../client/paths.ts'
-import { cluster, kubeconfig } from '../../client/schemas/clusters.ts'
+import { cluster, kubeconfig, poolBounds, resource } from '../../client/schemas/clusters.ts'
 import { byId, text } from '../../client/schemas/common.ts'
+import { setPoolBounds } from '../../engine/ledger/pool-bounds.ts'
 import { Refusal } from '../../engine/refusal.ts'
 import { blobs } from '../../store/index.ts'
 import { own, seenDeployment, workableDeployment } from '../access/ownership.ts'
@@ -20,11 +21,26 @@ export const clusterRoutes: Route[] = [
   route({
     method: 'GET',
     url: `${DEPLOYMENT}/cluster`,
-    summary: "Get a cluster's pools, machines, load balancers and volumes",
+    summary: "Get a cluster's pools, machines, cost, pending pods, decisions, load balancers and volumes",
     access: 'viewer',
     params: byId,
     reply: cluster,
     handle: async (call) => clusterStatus(call.engine, await seenDeployment(call, call.params.id)),
+  }),
+  route({
+    method: 'PATCH',
+    url: `${DEPLOYMENT}/cluster/pools/:pool`,
+    summary: "Change a pool's bounds",
+    access: 'user',
+    params: byId.extend({ pool: text }),
+    body: poolBounds,
+    reply: resource,
+    async handle(call) {
+      const { engine, params, body } = call
+      const deployment = await workableDeployment(call, params.id)
+      await standingCluster(engine, deployment)
+      return setPoolBounds(engine, deployment, { pool: params.pool, ...body })
+    },
   }),
   route({
     method: 'POST',

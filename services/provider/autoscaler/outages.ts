@@ -1,42 +1,114 @@
-import type { LedgerMirror } from '../ledger/mirror.ts'
-import type { Machine } from '../nodes/fleet.ts'
+import type { Offering, Shortage } from '../../../plugins/sdk/index.ts'
+import type { Context } from '../context.ts'
+import { isInitialised } from '../model/node.ts'
+import { type Machine, type PoolMachine, poolMachineOf } from '../nodes/fleet.ts'
 import { type Backoff, type Clock, delayAfter, MINUTE, SECOND } from '../runtime/clock.ts'
-import { templateId } from './snapshot.ts'
+import type { Template } from './snapshot.ts'
+
+type Kind = { network: string; pool: string; offering: Pick<Offering, 'type' | 'zone' | 'spot'> }
+type Extent = Shortage | 'offering' | 'pool'
+/** It holds for machines of `fromCpuMillis` and up. */
+type Outage = { failures: number; until: number; reason: string; fromCpuMillis: number }
 
 const BACKOFF: Backoff = { firstMs: 30 * SECOND, longestMs: 30 * MINUTE }
 
-/** Remembers the offerings that failed to give a machine, so that the next choice is taken for a while. */
+/** What the machines that one failure speaks for have in common. */
+const EXTENTS: Record<Extent, (kind: Kind) => unknown[]> = {
+  offering: ({ network, offering: { type, zone, spot = false } }) => [network, type, zone, spot],
+  type: ({ network, offering: { type, spot = false } }) => [network, type, spot],
+  zone: ({ network, offering }) => [network, offering.zone],
+  spot: ({ network, offering: { spot = false } }) => [network, spot],
+  quota: ({ network, offering: { spot = false } }) => [network, spot],
+  pool: ({ pool }) => [pool],
+}
+
+const keyOf = (extent: Extent, kind: Kind): string => [extent, ...EXTENTS[extent](kind)].join('/')
+const keysOf = (kind: Kind): string[] => Object.keys(EXTENTS).map((extent) => keyOf(extent as Extent, kind))
+const kindOf = ({ machine, pool }: PoolMachine): Kind => ({
+  network: pool.parent ?? '',
+  pool: pool.name,
+  offering: machine.spec,
+})
+
+/** Remembers what failed to give a node, so that the next choice is taken for a while. */
 export class Outages {
   readonly #clock: Clock
-  readonly #byTemplate = new Map<string, { failures: number; until: number; reason: string }>()
+  readonly #outages = new Map<string, Outage>()
+  /** The pools whose last word was a machine that never joined. */
+  readonly #doubted = new Set<string>()
 
-  constructor(ledger: LedgerMirror, clock: Clock) {
+  constructor({ cluster, ledger, clock }: Pick<Context, 'cluster' | 'ledger' | 'clock'>) {
     this.#clock = clock
-    ledger.rows.subscribe((row, { before, after }) => {
-      const pool = ledger.get('pool', row.parent)
-      if (row.kind !== 'machine' || !pool || !after || before?.phase === after.phase) return
-      const id = templateId(pool.name, row.spec)
-      const reason = failureOf(row, before?.phase)
-      if (reason) this.#note(id, reason)
-      // A machine that was bought before the outage began says nothing about its end.
-      else if (before && row.phase === 'ready' && !this.reasonFor(id)) this.#byTemplate.delete(id)
+    ledger.rows.subscribe((machine, { before, after }) => {
+      const pool = ledger.get('pool', machine.parent)
+      if (machine.kind !== 'machine' || !pool || !after || before?.phase === after.phase) return
+      if (machine.phase === 'failed')
+        this.#note({ machine, pool }, extentOf(machine), machine.failure?.message ?? 'it failed')
+      // The market that took one machine back is likely to take the next.
+      if (machine.phase === 'lost' && machine.spec.spot)
+        this.#note({ machine, pool }, 'offering', 'the cloud took one back')
+    })
+    cluster.nodes.subscribe((node, { before }) => {
+      const found = before && !isInitialised(before) && isInitialised(node) && poolMachineOf(ledger, node)
+      if (found) this.#noteJoined(found)
     })
   }
 
-  reasonFor(template: string): string | undefined {
-    const outage = this.#byTemplate.get(template)
-    return outage && this.#clock.now() < outage.until ? outage.reason : undefined
+  /** Why not to try a template for now, by its id. */
+  among(templates: Iterable<Template>): Map<string, string> {
+    const reasons = new Map<string, string>()
+    if (![...this.#outages.keys()].some((key) => this.#current(key))) return reasons
+    for (const template of templates) {
+      for (const key of keysOf(template)) {
+        const outage = this.#current(key)
+        if (outage && template.offering.allocatable.cpuMillis >= outage.fromCpuMillis)
+          reasons.set(template.id, outage.reason)
+      }
+    }
+    return reasons
   }
 
-  #note(template: string, reason: string): void {
+  isDoubted(pool: string): boolean {
+    return this.#doubted.has(pool)
+  }
+
+  noteNoShow(found: PoolMachine): void {
+    // One that the cloud never made is no sign of a fault in the machine type.
+    const { state, failure } = found.machine
+    this.#note(found, state ? 'offering' : 'pool', failure?.message ?? 'a machine never joined')
+    this.#doubted.add(found.pool.name)
+  }
+
+  #current(key: string): Outage | undefined {
+    const outage = this.#outages.get(key)
+    return outage && this.#clock.now() < outage.until ? outage : undefined
+  }
+
+  #note(found: PoolMachine, extent: Extent, reason: string): void {
+    const key = keyOf(extent, kindOf(found))
+    const offering = found.pool.state?.offerings.find(({ type }) => type === found.machine.spec.type)
+    const fromCpuMillis = extent === 'quota' ? (offering?.allocatable.cpuMillis ?? 0) : 0
+    const current = this.#current(key)
     // Machines that were bought together fail together, and count once.
-    if (this.reasonFor(template)) return
-    const failures = (this.#byTemplate.get(template)?.failures ?? 0) + 1
-    this.#byTemplate.set(template, { failures, reason, until: this.#clock.now() + delayAfter(failures, BACKOFF) })
+    if (current) current.fromCpuMillis = Math.min(current.fromCpuMillis, fromCpuMillis)
+    else {
+      const failures = (this.#outages.get(key)?.failures ?? 0) + 1
+      this.#outages.set(key, {
+        failures,
+        reason,
+        fromCpuMillis,
+        until: this.#clock.now() + delayAfter(failures, BACKOFF),
+      })
+    }
+  }
+
+  #noteJoined(found: PoolMachine): void {
+    this.#doubted.delete(found.pool.name)
+    // A machine that was bought before an outage began says nothing about its end.
+    for (const key of keysOf(kindOf(found))) if (!this.#current(key)) this.#outages.delete(key)
   }
 }
 
-function failureOf({ phase, failure }: Machine, previous: Machine['phase'] | undefined): string | undefined {
-  if (phase === 'failed') return failure?.message ?? 'a machine failed'
-  return previous === 'pending' && phase === 'deleting' ? 'a machine never joined' : undefined
+function extentOf({ failure }: Machine): Extent {
+  return failure?.shortage ?? (failure?.kind === 'denied' ? 'pool' : 'offering')
 }

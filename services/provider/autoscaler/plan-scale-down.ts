@@ -1,69 +1,101 @@
-import type { Volume } from '../model/storage.ts'
-import type { Budget } from '../model/workloads.ts'
-import { isBudgetSpent, reasonToKeep } from './blockers.ts'
-import { Layout } from './layout.ts'
-import type { IsRefused } from './refusals.ts'
-import { bulkOf, type ServingNode, type Snapshot } from './snapshot.ts'
+import { sumOf } from '../runtime/collections.ts'
+import { type Circumstances, isBudgetSpent, reasonToKeep } from './blockers.ts'
+import { Evacuation } from './evacuation.ts'
+import type { Berth } from './packing/layout.ts'
+import { planReplacements } from './plan-replacements.ts'
+import { bulkOf, type Place, type ServingNode, type Snapshot, type Template } from './snapshot.ts'
 
-export type Constraints = {
-  budgets: Budget[]
-  volumes: Volume[]
-  isRefused: IsRefused
+export type Constraints = Circumstances & {
+  /** False removes empty nodes only. */
+  consolidate: boolean
   isOnTrial(node: string): boolean
-  /** When the node was first found unneeded, if it was last time. */
+  /** When the node was first found in a move, if it was last time. */
   unneededSince(node: string): number | undefined
 }
 
-const BUSY_SHARE = 0.5
+/**
+ * A way to save money:
+ * - `remove`: the node's pods fit on those that stay.
+ * - `replace`: the nodes' pods fit on one cheaper machine, which has to be bought first.
+ * - `hand over`: that machine has come.
+ */
+export type Move = {
+  nodes: ServingNode[]
+  /** A PodDisruptionBudget allows no eviction just now. */
+  isHeld: boolean
+} & ({ kind: 'remove' } | { kind: 'replace'; template: Template } | { kind: 'hand over'; successor: string })
+
+/** Moves that could all be made at once, and leave room for every pod and each pool's spare. */
+export function planScaleDown(snapshot: Snapshot, constraints: Constraints): Move[] {
+  const held = new Set<ServingNode>()
+  const candidates = snapshot.serving.filter((node) => isFreeToGo(node, constraints))
+  if (candidates.length === 0) return []
+  for (const node of candidates) if (node.workload.some((pod) => isBudgetSpent(pod, constraints))) held.add(node)
+  sortByTurn(candidates, snapshot, { ...constraints, held })
+
+  const evacuation = new Evacuation(snapshot, candidates)
+  const replacedBy = ({ replaces }: Place): ServingNode[] =>
+    replaces.length === 0
+      ? []
+      : candidates.filter((node) => replaces.includes(node.host.name) && evacuation.open.has(evacuation.berthOf(node)))
+  const moves: Move[] = []
+  for (const successor of snapshot.coming) {
+    const nodes = replacedBy(successor)
+    if (nodes.length > 0) evacuation.remove(nodes, () => [evacuation.berthOf(successor)], successor.pool)
+  }
+  for (const successor of snapshot.serving) {
+    const onto = (): Iterable<Berth> => new Set([evacuation.berthOf(successor), ...evacuation.open])
+    for (const node of replacedBy(successor)) {
+      const move = { nodes: [node], isHeld: held.has(node), successor: successor.host.name }
+      if (evacuation.remove([node], onto)) moves.push({ kind: 'hand over', ...move })
+    }
+  }
+  for (const node of candidates) {
+    const canGo = evacuation.isFree(node) && evacuation.remove([node], () => evacuation.open)
+    if (canGo) moves.push({ kind: 'remove', nodes: [node], isHeld: held.has(node) })
+  }
+  if (!constraints.consolidate) return moves
+  const replacements = planReplacements(
+    snapshot,
+    evacuation,
+    candidates.filter((node) => !held.has(node)),
+  )
+  return [...moves, ...replacements.map((replacement): Move => ({ kind: 'replace', isHeld: false, ...replacement }))]
+}
+
+function isFreeToGo({ node, pool, workload, expectsPods }: ServingNode, constraints: Constraints): boolean {
+  if (pool === undefined || expectsPods || constraints.isOnTrial(node.name)) return false
+  // Whether a pod with an opaque rule fits elsewhere cannot be told.
+  if (workload.some(({ shape }) => shape.opaque || !constraints.consolidate)) return false
+  return !reasonToKeep(node, workload, constraints)
+}
 
 /**
- * The nodes that the cluster could do without, all at once: each is under half used, nothing pins it, its pool stays
- * at `min` or above, and its pods fit on the nodes that are left.
+ * Those that have waited longest go first, or two nodes that could each take the other's pods might swap for ever.
+ * Then the empty, those of the least wanted pools, and those that do least for their price.
  */
-export function findUnneeded(snapshot: Snapshot, constraints: Constraints): ServingNode[] {
-  const spare = new Map(snapshot.pools.map(({ name, staying, min }) => [name, staying - min]))
-  // A machine that is on its way may never arrive, so it does not yet stand in for one that serves.
-  for (const { pool } of snapshot.coming) spare.set(pool, (spare.get(pool) ?? 0) - 1)
-  const hasSpare = ({ pool }: ServingNode): boolean => (spare.get(pool ?? '') ?? 0) > 0
-  // Those that have waited longest go first, or two nodes that could each take the other's pods might swap for ever.
-  const since = ({ node }: ServingNode): number => constraints.unneededSince(node.name) ?? Number.MAX_SAFE_INTEGER
-  const load = ({ workload }: ServingNode): number =>
-    workload.reduce((sum, { shape }) => sum + bulkOf(shape.requests), 0)
-  const candidates = snapshot.serving
-    .filter((serving) => hasSpare(serving) && isIdle(serving) && isFreeToGo(serving, constraints))
-    .sort((a, b) => since(a) - since(b) || load(a) - load(b))
-
-  // Nodes that are sure to stay are filled first, so that a pod is not moved onto the next node to go.
-  const mayGo = new Set(candidates)
-  const serving = [...snapshot.serving.filter((node) => !mayGo.has(node)), ...candidates.toReversed()]
-  let layout = Layout.of({ ...snapshot, serving })
-  for (const { shape, pods } of snapshot.displaced) layout.place(shape, pods.length)
-  for (const group of snapshot.pending) layout.placePending(group, constraints.isRefused)
-
-  const unneeded: ServingNode[] = []
-  for (const candidate of candidates) {
-    // A host that is no longer in the layout as it was has been promised pods.
-    if (!hasSpare(candidate) || !layout.hosts.includes(candidate.host)) continue
-    const trial = layout.without(candidate.host.name)
-    if (!candidate.workload.every(({ shape }) => trial.place(shape, 1) === 0)) continue
-    layout = trial
-    spare.set(candidate.pool ?? '', (spare.get(candidate.pool ?? '') ?? 0) - 1)
-    unneeded.push(candidate)
-  }
-  return unneeded
-}
-
-function isIdle({ node, host, workload }: ServingNode): boolean {
-  const isLight = (name: string): boolean => (host.free[name] ?? 0) > (node.allocatable[name] ?? 0) * (1 - BUSY_SHARE)
-  return workload.length === 0 || (isLight('cpu') && isLight('memory'))
-}
-
-function isFreeToGo({ node, workload }: ServingNode, constraints: Constraints): boolean {
-  const pods = workload.map(({ pod }) => pod)
-  return (
-    !constraints.isOnTrial(node.name) &&
-    !reasonToKeep(node, pods, constraints.volumes) &&
-    // Whether a pod with an opaque rule fits elsewhere cannot be told.
-    !pods.some((pod) => pod.shape.opaque || isBudgetSpent(pod, constraints.budgets))
-  )
+function sortByTurn(
+  candidates: ServingNode[],
+  { pools }: Snapshot,
+  { unneededSince, held }: Pick<Constraints, 'unneededSince'> & { held: Set<ServingNode> },
+): void {
+  const weights = new Map(pools.map(({ name, weight }) => [name, weight]))
+  const rankOf = (node: ServingNode): number[] => [
+    unneededSince(node.host.name) ?? Number.MAX_SAFE_INTEGER,
+    Number(held.has(node)),
+    Number(node.workload.length > 0),
+    weights.get(node.pool ?? '') ?? 0,
+    sumOf(node.workload, ({ shape }) => bulkOf(shape.requests)) / (node.pricePerHour || Number.EPSILON),
+    -node.pricePerHour,
+  ]
+  const ranks = new Map(candidates.map((node) => [node, rankOf(node)]))
+  candidates.sort((a, b) => {
+    const other = ranks.get(b) ?? []
+    return (
+      ranks
+        .get(a)
+        ?.map((rank, at) => rank - (other[at] ?? 0))
+        .find(Boolean) ?? 0
+    )
+  })
 }

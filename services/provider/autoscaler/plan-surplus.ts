@@ -1,9 +1,8 @@
 import { isWanted } from '../ledger/orders.ts'
 import { isInitialised, type Node } from '../model/node.ts'
-import type { Volume } from '../model/storage.ts'
 import { belongsToNode, type Pod } from '../model/workloads.ts'
 import type { Machine } from '../nodes/fleet.ts'
-import { reasonToKeepSurplus } from './blockers.ts'
+import { type Circumstances, reasonToKeepSurplus } from './blockers.ts'
 
 /** A pool's machine that is not on its way out. */
 export type Member = { machine: Machine; node: Node | undefined; pods: Pod[] }
@@ -15,11 +14,13 @@ export type Surplus = {
 }
 
 /** Chooses the machines that have to go, busy or not: any that failed, and the least missed of those above `max`. */
-export function findSurplus(members: Member[], max: number, volumes: Volume[]): Surplus {
-  const reasonFor = ({ node, pods }: Member): string | undefined => node && reasonToKeepSurplus(node, pods, volumes)
+export function findSurplus(members: Member[], max: number, circumstances: Circumstances): Surplus {
+  const reasonFor = ({ node, pods }: Member): string | undefined =>
+    node && reasonToKeepSurplus(node, pods, circumstances)
   const working = members.filter(({ machine }) => isWanted(machine))
   const failed = members.filter(({ machine }) => machine.phase === 'failed')
   const excess = Math.max(0, working.length - max)
+  if (excess + failed.length === 0) return { going: [], kept: [] }
   const chosen = working
     .filter((member) => !reasonFor(member))
     .sort((a, b) => worthOf(a) - worthOf(b) || b.machine.createdAt.localeCompare(a.machine.createdAt))

@@ -1,79 +1,135 @@
 import type { Resource } from '../../../plugins/sdk/index.ts'
 import { keyOf } from '../kube/objects.ts'
-import type { Node } from '../model/node.ts'
-import type { Volume, VolumeAttachment } from '../model/storage.ts'
-import { belongsToNode, type Pod } from '../model/workloads.ts'
+import { leavingTaint, type Node } from '../model/node.ts'
+import { tolerates } from '../model/selectors.ts'
+import type { VolumeAttachment } from '../model/storage.ts'
+import { belongsToNode, isCritical, isExpendable, type Pod } from '../model/workloads.ts'
 import { MINUTE, SECOND } from '../runtime/clock.ts'
-import { reasonToKeep, reasonToKeepSurplus } from './blockers.ts'
+import { type Circumstances, reasonToKeep, reasonToKeepAiling, reasonToKeepSurplus } from './blockers.ts'
 
 /** A leaving Node and what still depends on it. All of it can be read again after a restart. */
-export type Departure = {
+export type Departure = Circumstances & {
   node: Node
-  /** Its machine's key. */
-  machine: string
-  now: number
+  machine: Pick<Resource<'machine'>, 'key' | 'state'>
   elapsedMs: number
   pods: Pod[]
   attachments: VolumeAttachment[]
-  volumes: Volume[]
   balancers: Resource<'load_balancer'>[]
-  /** What it is to its pool: `needed` to reach `min`, `surplus` when the pool has no place for it, or else `spare`. */
-  standing: 'needed' | 'spare' | 'surplus'
+  /** The machines that were bought to take its pods, and are still on their way. */
+  successors: string[]
+  /** What it is to its pool: `needed` to reach `min`, `surplus` when the pool has no place for it, or else `optional`. */
+  standing: 'needed' | 'optional' | 'surplus'
 }
 
-export type Step =
-  { action: 'undo'; reason: string } | { action: 'wait'; on: string; evict: Pod[] } | { action: 'release' }
+type Wait = { action: 'wait'; on: string; evict: Pod[] }
+
+export type Step = { action: 'undo'; reason: string } | Wait | { action: 'release' }
+
+type Stage = (departure: Departure) => Wait | undefined
 
 const DRAIN_TIMEOUT_MS = 10 * MINUTE
+/** All that a node under repair gets: its kubelet may be too ill to end a pod. */
+const REPAIR_DRAIN_MS = 2 * MINUTE
 const BALANCER_TIMEOUT_MS = 2 * MINUTE
+const SUCCESSOR_TIMEOUT_MS = 5 * MINUTE
+const DELETION_DELAY_MS = 2 * MINUTE
 /** A pod this far past its own deadline is not going to end. */
 const STUCK_POD_MS = MINUTE
-/** The scheduler may be about to bind a pod that it placed just before the taint. */
+/** The scheduler may be about to bind a pod that it placed just before the taint. The taint's time is in whole seconds. */
 const SCHEDULER_LAG_MS = 3 * SECOND
+
+const waitOn = (on: string, evict: Pod[] = []): Wait => ({ action: 'wait', on, evict })
+
+/** This is also when scale-up sees whether the pods need a machine. */
+const settling: Stage = ({ elapsedMs }) => (elapsedMs < SCHEDULER_LAG_MS ? waitOn('the scheduler') : undefined)
+
+const succession: Stage = ({ successors: [successor], elapsedMs }) =>
+  successor && elapsedMs < SUCCESSOR_TIMEOUT_MS ? waitOn(`machine ${successor}`) : undefined
+
+const balancers: Stage = ({ balancers, machine, elapsedMs }) => {
+  // A pending balancer may still be sending to a member that its spec has dropped.
+  const balancer = balancers.find(({ spec, phase }) =>
+    phase === 'pending' && elapsedMs < BALANCER_TIMEOUT_MS
+      ? true
+      : phase !== 'deleting' && spec.members.some((member) => member.machine === machine.key),
+  )
+  return balancer && waitOn(`load balancer ${keyOf(balancer.subject ?? balancer)}`)
+}
+
+const wave =
+  (isInWave: (pod: Pod) => boolean): Stage =>
+  (departure) => {
+    const { now } = departure
+    const pods = departure.pods.filter(
+      (pod) => isInWave(pod) && mustLeave(pod, departure) && now - (pod.deletedAt ?? now) < STUCK_POD_MS,
+    )
+    return (
+      pods[0] &&
+      waitOn(
+        `pod ${keyOf(pods[0])}`,
+        pods.filter((pod) => !pod.deletedAt),
+      )
+    )
+  }
+
+const detachment: Stage = ({ attachments: [attachment] }) =>
+  attachment && waitOn(`volume ${attachment.volumeName} to detach`)
+
+const delay: Stage = ({ node, elapsedMs }) =>
+  node.delaysDeletion && elapsedMs < DELETION_DELAY_MS ? waitOn('its delay-deletion annotation') : undefined
+
+/** A critical DaemonSet may be the CSI driver that has to unmount the others' volumes. */
+const isLast = (pod: Pod): boolean => isCritical(pod) && belongsToNode(pod) && pod.claims.length === 0
+
+const DRAIN = [
+  wave((pod) => !isCritical(pod) && !belongsToNode(pod)),
+  wave((pod) => !isCritical(pod)),
+  wave((pod) => !isLast(pod)),
+]
+const IN_ORDER = [settling, succession, balancers, ...DRAIN, detachment, wave(isLast), delay]
 
 /** The order is: leave the balancers, drain, wait for the volumes to detach, release. A Node's deletion is never undone. */
 export function nextStep(departure: Departure): Step {
   const { node, standing, elapsedMs } = departure
   const reason = node.deletedAt ? undefined : reasonToStay(departure)
   if (reason) return { action: 'undo', reason }
-  const isOverdue = elapsedMs > DRAIN_TIMEOUT_MS
-  if (node.deletedAt || standing === 'surplus') {
-    // A kubelet that does not answer will neither end a pod nor unmount a disk.
-    if (node.ready !== 'True') return { action: 'release' }
-    return (
-      waitingStep(isOverdue ? { ...departure, balancers: [], attachments: [] } : departure) ?? { action: 'release' }
-    )
-  }
-  const step = waitingStep(departure)
-  if (step && isOverdue) return { action: 'undo', reason: `it waited too long for ${step.on}` }
+  const step = stagesFor(departure)
+    .map((stage) => stage(departure))
+    .find(Boolean)
+  const isOptional = !node.deletedAt && standing !== 'surplus'
+  if (step && isOptional && elapsedMs > DRAIN_TIMEOUT_MS)
+    return { action: 'undo', reason: `it waited too long for ${step.on}` }
   return step ?? { action: 'release' }
 }
 
-function reasonToStay({ node, standing, pods, volumes }: Departure): string | undefined {
+function stagesFor({ node, machine, standing, elapsedMs }: Departure): Stage[] {
+  if (node.removal === 'ailing' && !node.deletedAt) {
+    return elapsedMs < REPAIR_DRAIN_MS && machine.state?.status === 'running' ? [balancers, ...DRAIN] : []
+  }
+  if (!node.deletedAt && standing !== 'surplus') return IN_ORDER
+  // A kubelet that does not answer will neither end a pod nor unmount a disk.
+  if (node.ready !== 'True') return []
+  return elapsedMs > DRAIN_TIMEOUT_MS ? DRAIN : IN_ORDER
+}
+
+function reasonToStay(departure: Departure): string | undefined {
+  const { node, standing, pods } = departure
+  if (node.removal === 'ailing')
+    return node.ready === 'True' ? 'it is Ready again' : reasonToKeepAiling(node, pods, departure)
   if (standing === 'needed') return 'its pool would fall below its min'
-  if (standing === 'surplus') return reasonToKeepSurplus(node, pods, volumes)
-  const valued = pods.filter((pod) => !pod.expendable)
-  return reasonToKeep(node, valued, volumes)
-}
-
-function waitingStep(departure: Departure): (Step & { action: 'wait' }) | undefined {
-  const { machine, now, elapsedMs, attachments, balancers } = departure
-  // A pending balancer may still be sending to a member that its spec has dropped.
-  const balancer = balancers.find(({ spec, phase }) =>
-    phase === 'pending' && elapsedMs < BALANCER_TIMEOUT_MS
-      ? true
-      : phase !== 'deleting' && spec.members.some((member) => member.machine === machine),
+  if (standing === 'surplus') return reasonToKeepSurplus(node, pods, departure)
+  return reasonToKeep(
+    node,
+    pods.filter((pod) => !isExpendable(pod)),
+    departure,
   )
-  if (balancer) return { action: 'wait', on: `load balancer ${keyOf(balancer.subject ?? balancer)}`, evict: [] }
-
-  const pods = departure.pods.filter((pod) => mustLeave(pod) && now - (pod.deletedAt ?? now) < STUCK_POD_MS)
-  if (pods[0]) return { action: 'wait', on: `pod ${keyOf(pods[0])}`, evict: pods.filter((pod) => !pod.deletedAt) }
-
-  if (attachments[0]) return { action: 'wait', on: `volume ${attachments[0].volumeName} to detach`, evict: [] }
-  return elapsedMs < SCHEDULER_LAG_MS ? { action: 'wait', on: 'the scheduler', evict: [] } : undefined
 }
 
-/** A DaemonSet's pod serves the others to the end, unless it would keep a disk attached. */
-function mustLeave(pod: Pod): boolean {
-  return !belongsToNode(pod) || pod.claims.length > 0
+/** A pod that tolerates the taint may be put straight back. It is evicted once, or if it is a DaemonSet's, not at all. */
+function mustLeave(pod: Pod, { now, elapsedMs }: Departure): boolean {
+  if (pod.controller?.kind === 'Node') return false
+  if (pod.claims.length > 0) return true
+  const comesBack = tolerates(pod.shape.placement.tolerations, leavingTaint(now - elapsedMs))
+  if (belongsToNode(pod)) return !comesBack && !pod.wishes.outlastsDrain
+  return !comesBack || pod.createdAt <= now - elapsedMs
 }

@@ -1,25 +1,55 @@
 import type { Context, Controller } from '../context.ts'
+import type { Patch } from '../kube/client.ts'
+import { isWanted } from '../ledger/orders.ts'
 import { hasTaint, isLeaving, leavingSince, leavingTaint, NODE, type Node, taintsWithout } from '../model/node.ts'
 import { POD, type Pod, UNFINISHED } from '../model/workloads.ts'
-import { LEAVING_TAINT } from '../names.ts'
-import { boundsOf, type PoolMachine, poolMachineOf } from '../nodes/fleet.ts'
+import { EXCLUSION_LABEL, LEAVING_TAINT, REMOVAL_ANNOTATION } from '../names.ts'
+import {
+  boundsOf,
+  isStarting,
+  isStaying,
+  type Machine,
+  nodeOf,
+  type PoolMachine,
+  poolMachineOf,
+} from '../nodes/fleet.ts'
 import { SECOND } from '../runtime/clock.ts'
 import { Outdated } from '../runtime/errors.ts'
 import { type Outcome, SETTLED, type WorkQueue, wait } from '../runtime/work-queue.ts'
+import { circumstancesIn } from './blockers.ts'
 import { type Departure, nextStep } from './retirement-steps.ts'
-import { isStaying } from './survey.ts'
+
+type Removal = 'unneeded' | 'surplus' | 'ailing' | 'deleted'
 
 /** For a refused eviction, and for the time limits. */
-const RETRY_MS = 3 * SECOND
+const RETRY_MS = SECOND
+/** Any value but a false one excludes. This one says whose the label is to take away again. */
+const OURS = 'slipway'
 
-/** Starts a Node's retirement. The taint is the only record of it, and all that a restarted provider needs. */
-export async function dismiss(node: Node, why: string, { kube, events, ledger, clock }: Context): Promise<void> {
+/** Starts a Node's retirement. The marks on the Node are its only record, and all that a restarted provider needs. */
+export async function dismiss(node: Node, removal: Removal, why: string, context: Context): Promise<void> {
+  const { kube, events, ledger, report, clock } = context
   ledger.assertCurrent()
-  await kube.patch(node, { spec: { taints: [...node.taints, leavingTaint(clock.now())] } })
-  events.normal(node, 'ScaleDown', `Removing the node, ${why}`)
+  await kube.patch(node, {
+    metadata: {
+      annotations: { [REMOVAL_ANNOTATION]: removal },
+      labels: { [EXCLUSION_LABEL]: node.labels[EXCLUSION_LABEL] ?? OURS },
+    },
+    spec: { taints: [...taintsWithout(node, LEAVING_TAINT), leavingTaint(clock.now())] },
+  })
+  events.normal(node, 'ScaleDown', `Removing the node, because ${why}`)
+  report.decide(removal === 'ailing' ? 'repair' : 'remove', node.name, why)
 }
 
-/** Takes a Node that is leaving, by scale-down or by deletion, as far as the release of its machine. */
+function withoutMarks(node: Node): Patch {
+  const labels = node.labels[EXCLUSION_LABEL] === OURS ? { [EXCLUSION_LABEL]: null } : {}
+  return {
+    metadata: { annotations: { [REMOVAL_ANNOTATION]: null }, labels },
+    spec: { taints: taintsWithout(node, LEAVING_TAINT) },
+  }
+}
+
+/** Takes a Node that is leaving, by scale-down, repair or deletion, as far as the release of its machine. */
 export class RetirementController implements Controller {
   readonly name = 'retirement'
   readonly #context: Context
@@ -30,35 +60,44 @@ export class RetirementController implements Controller {
 
   watch(queue: WorkQueue): void {
     const { cluster, ledger } = this.#context
-    const leaving = cluster.nodes.index((node) => (isLeaving(node) ? 'leaving' : undefined))
-    const addIfLeaving = (name = ''): void => {
+    const addIfMarked = (name = ''): void => {
       const node = cluster.nodes.get(name)
-      if (node && isLeaving(node)) queue.add(name)
+      if (node && (isLeaving(node) || node.removal)) queue.add(name)
     }
-    cluster.nodes.subscribe(({ name }) => addIfLeaving(name))
-    cluster.pods.subscribe(({ nodeName }) => addIfLeaving(nodeName))
-    cluster.attachments.subscribe(({ nodeName }) => addIfLeaving(nodeName))
+    cluster.nodes.subscribe(({ name }) => addIfMarked(name))
+    cluster.pods.subscribe(({ nodeName }, { after }) => after || addIfMarked(nodeName))
+    cluster.attachments.subscribe(({ nodeName }) => addIfMarked(nodeName))
     ledger.rows.subscribe(({ kind }) => {
-      if (kind === 'load_balancer' || kind === 'pool') for (const { name } of leaving('leaving')) queue.add(name)
+      if (['load_balancer', 'pool', 'cluster'].includes(kind))
+        for (const { name } of cluster.nodesLeaving()) queue.add(name)
     })
   }
 
   async reconcile(name: string): Promise<Outcome> {
-    const { cluster, kube, events, ledger, clock } = this.#context
+    const { cluster, kube, ledger } = this.#context
     const node = cluster.nodes.get(name)
     const found = node && poolMachineOf(ledger, node)
-    if (!node || !found || !isLeaving(node) || ['lost', 'deleting'].includes(found.machine.phase)) return SETTLED
-    if (!hasTaint(node, LEAVING_TAINT)) {
+    if (!node || !found || ['lost', 'deleting'].includes(found.machine.phase)) return SETTLED
+    if (node.deletedAt && !(node.removal && hasTaint(node, LEAVING_TAINT))) {
       // The scheduler does not mind a deletion timestamp, and would put evicted pods straight back.
-      await kube.patch(node, { spec: { taints: [...node.taints, leavingTaint(clock.now())] } })
+      await dismiss(node, 'deleted', 'its Node was deleted', this.#context)
       return SETTLED
     }
+    // Someone has called the removal off by taking the taint away.
+    if (!isLeaving(node) && node.removal) await kube.patch(node, withoutMarks(node))
+    // Cluster Autoscaler sets the same taint, and does its own draining.
+    const isOurs = node.removal !== undefined || !ledger.cluster()?.spec.externalAutoscaler
+    return isLeaving(node) && isOurs ? this.#advance(node, found) : SETTLED
+  }
 
-    const step = nextStep(this.#departure(node, found, cluster.podsOn(name)))
+  async #advance(node: Node, found: PoolMachine): Promise<Outcome> {
+    const { cluster, kube, events, report } = this.#context
+    const step = nextStep(this.#departure(node, found, cluster.podsOn(node.name)))
     switch (step.action) {
       case 'undo':
-        await kube.patch(node, { spec: { taints: taintsWithout(node, LEAVING_TAINT) } })
+        await kube.patch(node, withoutMarks(node))
         events.warning(node, 'ScaleDownFailed', `The node stays, because ${step.reason}`)
+        report.decide('keep', node.name, step.reason)
         return SETTLED
       case 'wait':
         for (const pod of step.evict) await this.#evict(pod, node)
@@ -71,25 +110,34 @@ export class RetirementController implements Controller {
 
   #departure(node: Node, found: PoolMachine, pods: Pod[]): Departure {
     const { cluster, ledger, clock } = this.#context
-    const now = clock.now()
+    const circumstances = circumstancesIn(this.#context)
+    const isSuccessor = (other: Machine): boolean => {
+      if (!other.spec.purpose?.replaces.includes(found.machine.key) || !isWanted(other)) return false
+      const [joined, pool] = [nodeOf(other, cluster), ledger.get('pool', other.parent)]
+      return !joined || !pool || isStarting(joined, { machine: other, pool }, clock.now())
+    }
     return {
+      ...circumstances,
       node,
-      machine: found.machine.key,
-      now,
-      elapsedMs: now - (leavingSince(node) ?? now),
+      machine: found.machine,
+      elapsedMs: circumstances.now - (leavingSince(node) ?? circumstances.now),
       pods,
       attachments: cluster.attachmentsOn(node.name),
-      volumes: cluster.volumes.all(),
       balancers: ledger.all('load_balancer'),
+      successors: ledger
+        .all('machine')
+        .filter(isSuccessor)
+        .map(({ name }) => name),
       standing: this.#standingOf(found),
     }
   }
 
   #standingOf({ machine, pool }: PoolMachine): Departure['standing'] {
-    const others = this.#context.ledger.children('machine', pool.key).filter((other) => isStaying(other, this.#context))
+    const { cluster, ledger } = this.#context
+    const others = ledger.children('machine', pool.key).filter((other) => isStaying(other, cluster))
     const { min, max } = boundsOf(pool)
     if (machine.phase === 'failed' || others.length >= max) return 'surplus'
-    return others.length < min ? 'needed' : 'spare'
+    return others.length < min ? 'needed' : 'optional'
   }
 
   async #evict(pod: Pod, node: Node): Promise<void> {

@@ -1,76 +1,107 @@
+import type { ClusterSpec } from '../../../plugins/sdk/index.ts'
 import type { Context, Controller } from '../context.ts'
-import { isWanted } from '../ledger/orders.ts'
-import { isLeaving } from '../model/node.ts'
-import { SECOND } from '../runtime/clock.ts'
+import { isNews, type KubeObject } from '../kube/objects.ts'
+import { healthOf } from '../nodes/health.ts'
+import { MINUTE, SECOND } from '../runtime/clock.ts'
+import { sumOf } from '../runtime/collections.ts'
 import { type Outcome, SETTLED, type WorkQueue, wait } from '../runtime/work-queue.ts'
-import { findUnneeded } from './plan-scale-down.ts'
-import type { Refusals } from './refusals.ts'
+import { circumstancesIn } from './blockers.ts'
+import { budgetFor, isMaintenanceTime } from './disruption.ts'
+import type { Autoscaler } from './index.ts'
+import { formatCost } from './packing/market.ts'
+import { type Move, planScaleDown } from './plan-scale-down.ts'
 import { dismiss } from './retirement.ts'
-import type { ServingNode } from './snapshot.ts'
-import { survey } from './survey.ts'
+import type { Snapshot } from './snapshot.ts'
 
 const KEY = 'cluster'
 /** Nothing here is urgent, so a busy cluster's changes are looked at together. */
-const PACE_MS = SECOND
-const MOST_REMOVALS = 10
+const SHORTEST_PACE_MS = SECOND
+/** In a large cluster, the pace keeps planning to this share of the time. */
+const MOST_TIME_SPENT = 0.02
+/** Time alone ends a pod's protection and an outage, and opens a maintenance window. */
+const REVIEW_MS = MINUTE
 
-/** Marks the nodes that have been unneeded for long enough as leaving. Their retirement does the rest. */
+/** Starts the moves that have been worth making for long enough. The nodes' retirement does the rest. */
 export class ScaleDownController implements Controller {
   readonly name = 'scale-down'
   readonly #context: Context
-  readonly #refusals: Refusals
+  readonly #autoscaler: Autoscaler
   /** Forgotten at a restart, which can only make a node stay longer. */
   #unneededSince = new Map<string, number>()
+  #paceMs = SHORTEST_PACE_MS
 
-  constructor(context: Context, refusals: Refusals) {
+  constructor(context: Context, autoscaler: Autoscaler) {
     this.#context = context
-    this.#refusals = refusals
+    this.#autoscaler = autoscaler
   }
 
   watch(queue: WorkQueue): void {
     const { cluster, ledger } = this.#context
-    for (const store of [cluster.nodes, cluster.pods, cluster.budgets, cluster.volumes, ledger.rows]) {
-      store.subscribe(() => queue.addAfter(KEY, PACE_MS))
+    const soon = (): void => queue.addAfter(KEY, this.#paceMs)
+    for (const store of [cluster.nodes, cluster.pods, cluster.budgets, cluster.volumes]) {
+      store.subscribe((_, change) => isNews<KubeObject>(change) && soon())
     }
+    ledger.rows.subscribe(({ kind, phase }, { before }) => {
+      if (kind === 'pool' || kind === 'cluster' || (kind === 'machine' && phase !== before?.phase)) soon()
+    })
   }
 
   async reconcile(): Promise<Outcome> {
-    const { cluster, ledger, clock } = this.#context
-    const idleMs = ledger.all('cluster').find(isWanted)?.spec.scaleDownAfterMs
-    if (idleMs === undefined) return SETTLED
-    const now = clock.now()
-    const snapshot = survey(this.#context)
-    this.#refusals.observe(snapshot, now)
-    const since = (node: string): number | undefined => this.#unneededSince.get(node)
-    const unneeded = findUnneeded(snapshot, {
-      budgets: cluster.budgets.all(),
-      volumes: cluster.volumes.all().filter(({ hostBound }) => hostBound),
-      isRefused: this.#refusals.isRefused,
-      isOnTrial: (node) => this.#refusals.isOnTrial(node),
-      unneededSince: since,
-    })
-    this.#unneededSince = new Map(unneeded.map(({ node }) => [node.name, since(node.name) ?? now]))
-
-    const dueIn = ({ node }: ServingNode): number => (since(node.name) ?? now) + idleMs - now
-    await this.#dismiss(
-      unneeded.filter((serving) => dueIn(serving) <= 0),
-      snapshot.displaced.length > 0,
-    )
-    const waits = unneeded.map(dueIn).filter((ms) => ms > 0)
-    // A trial ends with time alone.
-    if (snapshot.pending.length > 0) waits.push(10 * PACE_MS)
-    return waits.length > 0 ? wait(Math.min(...waits)) : SETTLED
+    const spec = this.#context.ledger.cluster()?.spec
+    if (!spec || spec.externalAutoscaler) return SETTLED
+    return this.#autoscaler.buyer.inTurn(() => this.#planAndMove(spec))
   }
 
-  /** Empty nodes go together, but only one at a time is drained. */
-  async #dismiss(due: ServingNode[], isDraining: boolean): Promise<void> {
-    const { cluster } = this.#context
-    const empty = due.filter(({ workload }) => workload.length === 0)
-    const occupied = isDraining ? [] : due.filter(({ workload }) => workload.length > 0).slice(0, 1)
-    const room = Math.max(0, MOST_REMOVALS - cluster.nodes.all().filter(isLeaving).length)
-    for (const { node } of [...empty, ...occupied].slice(0, room)) {
-      await dismiss(node, 'which is not needed', this.#context)
-      this.#unneededSince.delete(node.name)
+  async #planAndMove(spec: ClusterSpec): Promise<Outcome> {
+    const { clock } = this.#context
+    const { surveyor } = this.#autoscaler
+    const now = clock.now()
+    const since = (node: string): number | undefined => this.#unneededSince.get(node)
+    const snapshot = surveyor.survey()
+    const moves = planScaleDown(snapshot, {
+      ...circumstancesIn(this.#context),
+      consolidate: spec.consolidate ?? true,
+      isOnTrial: (node) => surveyor.refusals.isOnTrial(node),
+      unneededSince: since,
+    })
+    this.#paceMs = Math.min(Math.max(SHORTEST_PACE_MS, (clock.now() - now) / MOST_TIME_SPENT), REVIEW_MS)
+    this.#unneededSince = new Map(
+      moves.flatMap(({ nodes }) => nodes).map(({ node }) => [node.name, since(node.name) ?? now]),
+    )
+
+    const dueIn = ({ kind, nodes }: Move): number =>
+      kind === 'hand over'
+        ? 0
+        : Math.max(...nodes.map(({ node }) => since(node.name) ?? now)) + spec.scaleDownAfterMs - now
+    const due = moves.filter((move) => dueIn(move) <= 0 && !move.isHeld)
+    for (const move of this.#allowed(due, snapshot, spec)) await this.#make(move)
+    const waits = moves.map(dueIn).filter((ms) => ms > 0)
+    return wait(Math.max(this.#paceMs / 2, Math.min(REVIEW_MS, ...waits)))
+  }
+
+  #allowed(due: Move[], { coming }: Snapshot, spec: ClusterSpec): Move[] {
+    const { cluster, clock } = this.#context
+    if (due.length === 0 || !isMaintenanceTime(spec, clock.now())) return []
+    const { nodes, isIll } = healthOf(this.#context)
+    if (isIll) return []
+    const underWay = cluster.nodesLeaving().length + coming.filter(({ replaces }) => replaces.length > 0).length
+    return due.slice(0, Math.max(0, budgetFor(spec, nodes) - underWay))
+  }
+
+  async #make(move: Move): Promise<void> {
+    const { nodes } = move
+    const names = nodes.map(({ node }) => node.name)
+    if (move.kind === 'replace') {
+      const saving = sumOf(nodes, ({ pricePerHour }) => pricePerHour) - move.template.offering.pricePerHour
+      const reason = `to replace ${names.join(', ')} and save ${formatCost(saving)} an hour`
+      await this.#autoscaler.buyer.buy([{ template: move.template, reason, replaces: names }])
+    } else {
+      for (const { node, workload } of nodes) {
+        const idle = workload.length === 0 ? 'it is empty' : 'its pods fit on the other nodes'
+        await dismiss(node, 'unneeded', move.kind === 'remove' ? idle : `${move.successor} replaces it`, this.#context)
+      }
     }
+    // If the move comes to nothing, it is not tried again at once.
+    for (const name of names) this.#unneededSince.delete(name)
   }
 }

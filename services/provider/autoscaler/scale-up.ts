@@ -1,97 +1,119 @@
+import type { AutoscalerReport } from '../../client/index.ts'
 import type { Context, Controller } from '../context.ts'
-import { wantsMachine } from '../model/workloads.ts'
+import { isNews, keyOf } from '../kube/objects.ts'
+import { isWanted } from '../ledger/orders.ts'
+import { type Pod, wantsMachine } from '../model/workloads.ts'
 import { SECOND } from '../runtime/clock.ts'
+import { groupBy } from '../runtime/collections.ts'
 import { type Outcome, SETTLED, type WorkQueue, wait } from '../runtime/work-queue.ts'
-import { Outages } from './outages.ts'
-import { type Purchase, planScaleUp } from './plan-scale-up.ts'
-import type { Refusals } from './refusals.ts'
-import type { Snapshot } from './snapshot.ts'
-import { survey } from './survey.ts'
+import { Batch } from './batch.ts'
+import type { Order } from './buyer.ts'
+import type { Autoscaler } from './index.ts'
+import { type Purchase, planScaleUp, type ScaleUpPlan } from './plan-scale-up.ts'
+import { describeKind, type Snapshot, type Unhelped } from './snapshot.ts'
 
 const KEY = 'cluster'
-/** A lone pod waits only this long for company. A burst is planned a slice at a time, since small slices pack badly. */
-const QUIET_MS = 100
-const LONGEST_BATCH_MS = SECOND
+const SOON_MS = 100
 /** While anything waits, the passing of time alone can end an outage or a trial. */
 const REVIEW_MS = 5 * SECOND
-/** No vowels, so that no name spells a word. */
-const NAME_CHARACTERS = 'bcdfghjklmnpqrstvwxz2456789'
-/** With a hyphen and five characters, this makes the longest DNS label. */
-const LONGEST_PREFIX = 57
 
-/** Buys machines for unschedulable pods, and to keep each pool at its `min`. */
+/** Buys machines for unschedulable pods, and to keep each pool at its `min` and its `spare`. */
 export class ScaleUpController implements Controller {
   readonly name = 'scale-up'
   readonly #context: Context
-  readonly #refusals: Refusals
-  readonly #outages: Outages
-  /** By template. A request that got no answer may yet be stored, so the next one goes under the same name. */
-  readonly #unanswered = new Map<string, string>()
-  #batch: { first: number; last: number } | undefined
+  readonly #autoscaler: Autoscaler
+  #batch: Batch | undefined
 
-  constructor(context: Context, refusals: Refusals) {
+  constructor(context: Context, autoscaler: Autoscaler) {
     this.#context = context
-    this.#refusals = refusals
-    this.#outages = new Outages(context.ledger, context.clock)
+    this.#autoscaler = autoscaler
   }
 
   watch(queue: WorkQueue): void {
     const { cluster, ledger, clock } = this.#context
     cluster.pods.subscribe((_, { before, after }) => {
-      if (!after || !wantsMachine(after) || before?.unschedulable) return
-      this.#batch = { first: this.#batch?.first ?? clock.now(), last: clock.now() }
-      queue.addAfter(KEY, QUIET_MS)
+      if (after && wantsMachine(after) && !before?.unschedulable) {
+        this.#batch ??= new Batch(clock.now())
+        this.#batch.add(clock.now())
+        queue.addAfter(KEY, SOON_MS)
+      } else if (this.#bearsOnPlan(before, after)) queue.addAfter(KEY, SECOND)
     })
-    cluster.nodes.subscribe((node, { before, after }) => {
-      if (!after || before?.ready !== node.ready || node.deletedAt) queue.addAfter(KEY, QUIET_MS)
+    cluster.nodes.subscribe((_, change) => {
+      if (isNews(change)) queue.addAfter(KEY, SOON_MS)
     })
-    ledger.rows.subscribe(({ kind, name }) => {
-      for (const [template, asked] of this.#unanswered) if (asked === name) this.#unanswered.delete(template)
-      if (kind === 'pool' || kind === 'machine') queue.add(KEY)
+    ledger.rows.subscribe((row, { before, after }) => {
+      const isLoss = row.kind === 'machine' && (!after || (!isWanted(row) && before?.phase !== row.phase))
+      if (isLoss || row.kind === 'pool' || row.kind === 'cluster') queue.add(KEY)
     })
   }
 
   async reconcile(): Promise<Outcome> {
-    const { events, clock } = this.#context
-    const now = clock.now()
-    const batchEnds = this.#batch && Math.min(this.#batch.last + QUIET_MS, this.#batch.first + LONGEST_BATCH_MS)
-    if (batchEnds && batchEnds > now) return wait(batchEnds - now)
+    const pause = (this.#batch?.endsAt ?? 0) - this.#context.clock.now()
+    if (pause > 0) return wait(pause)
     this.#batch = undefined
 
-    const snapshot = survey(this.#context)
-    this.#refusals.observe(snapshot, now)
-    const { purchases, unhelped } = planScaleUp(snapshot, {
-      isRefused: this.#refusals.isRefused,
-      outageOf: ({ id }) => this.#outages.reasonFor(id),
-    })
-    for (const { pod, reason } of unhelped)
-      events.warning(pod, 'NotTriggerScaleUp', `No new machine can help: ${reason}`)
-    for (const purchase of purchases) await this.#buy(purchase, snapshot)
-
-    const isShort = snapshot.pools.some(({ staying, min }) => staying < min)
-    return isShort || snapshot.pending.length + snapshot.stuck.length > 0 ? wait(REVIEW_MS) : SETTLED
+    const { snapshot, plan } = await this.#autoscaler.buyer.inTurn(() => this.#planAndBuy())
+    const isShort = snapshot.pools.some(({ staying, min }) => staying < min) || plan.lacksSpare
+    const isWaiting = snapshot.pending.length > 0 || this.#context.cluster.podsWaiting().length > 0
+    return isShort || isWaiting ? wait(REVIEW_MS) : SETTLED
   }
 
-  async #buy({ template, pods }: Purchase, { pools }: Snapshot): Promise<void> {
-    const { events, ledger, log, signal } = this.#context
-    if (this.#outages.reasonFor(template.id)) return
-    const { type, zone } = template.offering
-    const parent = pools.find(({ name }) => name === template.pool)?.key ?? null
-    const name = this.#unanswered.get(template.id) ?? this.#unusedName(template.pool)
-    this.#unanswered.set(template.id, name)
-    await ledger.request({ kind: 'machine', name, parent, spec: { type, zone } }, signal)
-    this.#unanswered.delete(template.id)
-    log.info({ machine: name, type, zone, pods: pods.length }, 'Asked for a machine')
-    for (const pod of pods) events.normal(pod, 'TriggeredScaleUp', `Adding ${name}, a ${type} in ${zone}`)
+  /** A pod has stopped waiting, or may have taken spare room. */
+  #bearsOnPlan(before: Pod | undefined, after: Pod | undefined): boolean {
+    if (before?.unschedulable) return !after?.unschedulable
+    const isNewlyBound = after?.nodeName !== undefined && !before?.nodeName
+    return isNewlyBound && this.#context.ledger.all('pool').some(({ spec }) => spec.spare?.count)
   }
 
-  /** A name that is in use would not ask for a machine, but change one. */
-  #unusedName(pool: string): string {
-    const { cluster, ledger, random } = this.#context
-    for (;;) {
-      const suffix = Array.from({ length: 5 }, () => NAME_CHARACTERS[Math.floor(random() * NAME_CHARACTERS.length)])
-      const name = `${pool.slice(0, LONGEST_PREFIX)}-${suffix.join('')}`
-      if (!ledger.named('machine', name) && !cluster.nodes.get(name)) return name
+  async #planAndBuy(): Promise<{ snapshot: Snapshot; plan: ScaleUpPlan }> {
+    const { events, ledger, report } = this.#context
+    const { surveyor, buyer } = this.#autoscaler
+    const isExternal = ledger.cluster()?.spec.externalAutoscaler !== undefined
+    const surveyed = surveyor.survey()
+    // Cluster Autoscaler does not keep a pool at its min.
+    const snapshot = isExternal ? { ...surveyed, pending: [], spare: [], stuck: [] } : surveyed
+    const plan = planScaleUp(snapshot)
+
+    const orders = plan.purchases.map((purchase) => ({ ...purchase, ...orderFor(purchase) }))
+    const bought = await buyer.buy(orders, (template) => surveyor.outages.among([template]).size > 0)
+    for (const [{ template, pods }, name] of bought) {
+      plan.seating.set(name, pods)
+      for (const pod of unbound(pods))
+        events.normal(pod, 'TriggeredScaleUp', `Adding ${name}, a ${describeKind(template.offering)}`)
     }
+    for (const { pods, reason } of plan.unhelped) {
+      for (const pod of unbound(pods)) events.warning(pod, 'NotTriggerScaleUp', `No new machine can help: ${reason}`)
+    }
+    const leftToOthers = surveyed.pending.map(({ pods }) => ({ pods, reason: 'scaling is left to Cluster Autoscaler' }))
+    report.pending(summarise(isExternal ? leftToOthers : [...plan.unhelped, ...seated(plan, snapshot)]))
+    return { snapshot, plan }
   }
+}
+
+/** The others are about to be evicted. */
+const unbound = (pods: Pod[]): Pod[] => pods.filter(({ nodeName }) => !nodeName)
+
+function orderFor({ template, need, pods }: Purchase): Pick<Order, 'reason' | 'replaces'> {
+  const [first, ...others] = pods.map(keyOf)
+  const reasons = {
+    pods: `for pod ${first}${others.length > 0 ? ` and ${others.length} more` : ''}`,
+    spare: `to keep the spare room of pool ${template.pool}`,
+    min: `to keep pool ${template.pool} at its min`,
+  }
+  return { reason: reasons[need], replaces: [...new Set(pods.flatMap(({ nodeName }) => nodeName ?? []))] }
+}
+
+function seated({ seating }: ScaleUpPlan, { serving }: Snapshot): Unhelped[] {
+  const nodes = new Set(serving.map(({ host }) => host.name))
+  return [...seating].map(([name, pods]) => ({
+    pods,
+    reason: nodes.has(name) ? 'a node has room, and it waits for the scheduler' : 'its machine is on its way',
+  }))
+}
+
+function summarise(waits: Unhelped[]): AutoscalerReport['pending'] {
+  return [...groupBy(waits, ({ reason }) => reason)].flatMap(([reason, alike]) => {
+    const pods = unbound(alike.flatMap(({ pods }) => pods))
+    return pods[0] ? [{ pod: keyOf(pods[0]), count: pods.length, reason }] : []
+  })
 }

@@ -1,6 +1,8 @@
 import type { Offering } from '../../../plugins/sdk/index.ts'
 import type { Node } from '../model/node.ts'
-import type { Shape } from '../model/shape.ts'
+import type { Amounts } from '../model/quantity.ts'
+import type { Labels } from '../model/selectors.ts'
+import type { Badge, Shape } from '../model/shape.ts'
 import type { Pod } from '../model/workloads.ts'
 import type { Host } from './host.ts'
 
@@ -8,6 +10,8 @@ import type { Host } from './host.ts'
 export type Template = {
   id: string
   pool: string
+  /** The key of the pool's network. */
+  network: string
   offering: Offering
   /** The node that it would become, with its DaemonSets' pods. */
   host: Host
@@ -15,71 +19,90 @@ export type Template = {
 
 export type PoolState = {
   name: string
-  key: string
   min: number
   max: number
+  weight: number
   /** The machines that serve or are on their way, which is what `min` counts. */
   staying: number
-  /** Every machine that may still exist, which is what `max` counts. */
-  existing: number
+  /** How many more it may buy now, and why no more. */
+  headroom: { machines: number; limit: string }
+}
+
+/** A host that takes pods, or will. */
+export type Place = {
+  host: Host
+  /** While it is new: how many more pods of each group it was bought for. */
+  seats: Record<string, number>
+  /** While it is new: the names of the nodes whose pods it is to take over. */
+  replaces: string[]
 }
 
 /** A Node that takes pods now, or would but for a cordon or a taint. */
-export type ServingNode = {
+export type ServingNode = Place & {
   node: Node
-  host: Host
-  /** Its pods, but for those that belong to the node. */
-  workload: { pod: Pod; shape: Shape }[]
+  /** Its pods, but for those that belong to the node, are expendable, or are ending. */
+  workload: Pod[]
   /** Undefined for a Node that is in no pool. */
   pool: string | undefined
-  /** Also undefined when the pool no longer offers its kind of machine. */
-  template: Template | undefined
+  pricePerHour: number
   /** It became Ready so lately that the scheduler may not have got to it. */
   fresh: boolean
+  /** The scheduler keeps room on it for a pod. */
+  expectsPods: boolean
 }
 
-/** Pods of one shape that need somewhere to run. */
-export type Group = { id: string; shape: Shape; pods: Pod[] }
+export type ComingMachine = Place & { pool: string }
+
+/** Pods that no rule tells apart. */
+export type Group = {
+  id: string
+  shape: Shape
+  badge: Badge
+  count: number
+  /** None, when it stands for spare room. */
+  pods: Pod[]
+  /** The ids of the templates that have proved to be of no use to it. */
+  refused: ReadonlySet<string>
+}
+
+export type Unhelped = { pods: Pod[]; reason: string }
 
 /** The cluster and the ledger at one instant: all that the planners know. */
 export type Snapshot = {
   pools: PoolState[]
   templates: Template[]
+  /** Why a template is not to be tried for now, by its id. */
+  outages: ReadonlyMap<string, string>
+  cost: { perHour: number; cap: number }
   serving: ServingNode[]
-  /** Nodes that take no pods, but whose pods still count for anti-affinity. */
+  coming: ComingMachine[]
+  /** Nodes that take no pods, but count for pod affinity and spread. */
   bystanders: Host[]
-  /** An entry for each machine on its way. */
-  coming: Template[]
-  /** Unschedulable pods, the largest first. */
+  namespaces: ReadonlyMap<string, Labels>
+  /** The label keys that any pod's rules look at. */
+  tellingLabels: ReadonlySet<string>
+  /** Unschedulable pods, and those that a removal which was not scale-down's choice is about to evict. */
   pending: Group[]
-  /** Pods that a removal in progress is about to evict. */
+  /** Pods that scale-down is moving, and has found room for. */
   displaced: Group[]
-  /** Unschedulable pods that no machine could help, with the reason. */
-  stuck: { pod: Pod; reason: string }[]
+  spare: Group[]
+  /** Unschedulable pods that no machine is to be bought for. */
+  stuck: Unhelped[]
 }
 
-export function templateId(pool: string, { type, zone }: { type: string; zone: string }): string {
-  return `${pool}/${type}/${zone}`
+export function templateId(pool: string, { type, zone, spot }: Pick<Offering, 'type' | 'zone' | 'spot'>): string {
+  return `${pool}/${type}/${zone}${spot ? '/spot' : ''}`
 }
 
-export function hostsOf({ serving, bystanders }: Snapshot): Host[] {
-  return [...serving.map(({ host }) => host), ...bystanders]
+export function describeKind({ type, zone, spot }: Pick<Offering, 'type' | 'zone' | 'spot'>): string {
+  return `${spot ? 'spot ' : ''}${type} in ${zone}`
+}
+
+export function hostsOf({ serving, coming, bystanders }: Snapshot): Host[] {
+  return [...[...serving, ...coming].map(({ host }) => host), ...bystanders]
 }
 
 /** A size for comparing pods and machines, in cores. Clouds charge about as much for a core as for 8 GiB. */
-export function bulkOf({ cpu = 0, memory = 0, pods = 0 }: Record<string, number>): number {
+export function bulkOf({ cpu = 0, memory = 0, pods = 0 }: Amounts): number {
   return cpu / 1000 + memory / 2 ** 33 + pods / 1000
-}
-
-export function groupByShape(pods: { pod: Pod; shape: Shape }[]): Group[] {
-  const groups = new Map<string, Group>()
-  for (const { pod, shape } of pods) {
-    const id = JSON.stringify(shape)
-    const group = groups.get(id) ?? { id, shape, pods: [] }
-    groups.set(id, group)
-    group.pods.push(pod)
-  }
-  return [...groups.values()].sort(
-    (a, b) => bulkOf(b.shape.requests) - bulkOf(a.shape.requests) || (a.id < b.id ? -1 : 1),
-  )
 }

@@ -1,12 +1,13 @@
 import type { Context, Controller } from '../context.ts'
 import { isLeaving, NODE } from '../model/node.ts'
-import { boundsOf, type Pool } from '../nodes/fleet.ts'
+import { boundsOf, nodeOf, type Pool } from '../nodes/fleet.ts'
 import { SECOND } from '../runtime/clock.ts'
 import { Outdated } from '../runtime/errors.ts'
 import { type Outcome, SETTLED, type WorkQueue, wait } from '../runtime/work-queue.ts'
+import { circumstancesIn } from './blockers.ts'
 import { findSurplus, type Member, workloadOf } from './plan-surplus.ts'
 import { dismiss } from './retirement.ts'
-import { survey } from './survey.ts'
+import type { Surveyor } from './surveyor.ts'
 
 const KEY = 'cluster'
 const PACE_MS = SECOND
@@ -15,9 +16,11 @@ const PACE_MS = SECOND
 export class SurplusController implements Controller {
   readonly name = 'surplus'
   readonly #context: Context
+  readonly #surveyor: Surveyor
 
-  constructor(context: Context) {
+  constructor(context: Context, surveyor: Surveyor) {
     this.#context = context
+    this.#surveyor = surveyor
   }
 
   watch(queue: WorkQueue): void {
@@ -31,10 +34,10 @@ export class SurplusController implements Controller {
   }
 
   async reconcile(): Promise<Outcome> {
-    const { cluster, ledger, events } = this.#context
+    const { ledger, events } = this.#context
     const plans = ledger
       .all('pool')
-      .map((pool) => findSurplus(this.#membersOf(pool), boundsOf(pool).max, cluster.volumes.all()))
+      .map((pool) => findSurplus(this.#membersOf(pool), boundsOf(pool).max, circumstancesIn(this.#context)))
     const [going, kept] = [plans.flatMap(({ going }) => going), plans.flatMap(({ kept }) => kept)]
     if (going.length + kept.length === 0) return SETTLED
 
@@ -52,21 +55,22 @@ export class SurplusController implements Controller {
     const { cluster, ledger } = this.#context
     return ledger
       .children('machine', pool.key)
-      .map((machine) => ({ machine, node: cluster.nodes.get(machine.name), pods: cluster.podsOn(machine.name) }))
+      .map((machine) => ({ machine, node: nodeOf(machine, cluster), pods: cluster.podsOn(machine.name) }))
       .filter(({ node }) => !(node && isLeaving(node)))
   }
 
   /** A drain waits for the last one, and for the machines that its pods need, so that a service loses one replica. */
   #isCalm(): boolean {
-    const { pending, coming } = survey(this.#context)
-    return !this.#context.cluster.nodes.all().some(isLeaving) && (pending.length === 0 || coming.length === 0)
+    const { pending, coming } = this.#surveyor.survey()
+    return this.#context.cluster.nodesLeaving().length === 0 && (pending.length === 0 || coming.length === 0)
   }
 
   async #remove({ machine, node }: Member): Promise<void> {
-    const { kube, ledger, log, signal } = this.#context
-    if (node) return dismiss(node, 'for which its pool has no place', this.#context)
+    const { kube, ledger, report, signal } = this.#context
+    const why = machine.phase === 'failed' ? `it failed: ${machine.failure?.message}` : 'its pool has no place for it'
+    if (node) return dismiss(node, 'surplus', why, this.#context)
     if (await kube.get(NODE, { name: machine.name })) throw new Outdated(`Node ${machine.name} has just registered`)
     await ledger.release(machine, signal)
-    log.info({ machine: machine.name }, 'Released a machine for which its pool has no place')
+    report.decide('remove', machine.name, why)
   }
 }

@@ -1,35 +1,48 @@
 import type { V1NodeSelectorTerm } from '@kubernetes/client-node'
-import { keyOf } from '../kube/objects.ts'
+import { keyOf, type Wire } from '../kube/objects.ts'
 import type { ClusterView } from '../model/cluster.ts'
 import { plus } from '../model/quantity.ts'
-import type { Shape } from '../model/shape.ts'
+import { asPlacement, asShape } from '../model/shape.ts'
 import type { Pod } from '../model/workloads.ts'
-import { DRIVER } from '../names.ts'
+import { ZONE_LABEL } from '../names.ts'
 import type { Checked } from '../runtime/errors.ts'
-import { DISK_SLOTS } from './host.ts'
+import { slotsOf } from './host.ts'
 
 type Storage = Pick<ClusterView, 'claims' | 'volumes' | 'storageClasses'>
-type Need = { nodeAffinity: V1NodeSelectorTerm[] | undefined; isDisk: boolean }
+type Need = { nodeAffinity: V1NodeSelectorTerm[] | undefined; driver: string | undefined }
 
-/** A pod's shape, with the zones and the attachment slots that its claims need. */
-export function shapeWithVolumes(pod: Pod, storage: Storage): Checked<Shape> {
-  let { shape } = pod
-  for (const name of pod.claims) {
+/** A CSI driver's own name for the zone, such as `topology.ebs.csi.aws.com/zone`. Only a running node has the label. */
+const DRIVERS_ZONE = /^topology\.[^/]+\/zone$/
+
+/** The pod, with the zones and the attachment slots that its claims need in its shape. */
+export function withVolumes(pod: Pod, storage: Storage): Checked<Pod> {
+  if (pod.claims.length === 0) return { value: pod }
+  let { requests } = pod.shape
+  const volumeAffinity: V1NodeSelectorTerm[][] = []
+  for (const name of new Set(pod.claims)) {
     const need = needOf(keyOf({ namespace: pod.namespace, name }), storage)
     if (need.problem !== undefined) return need
-    const { nodeAffinity, isDisk } = need.value
-    if (nodeAffinity?.length) shape = { ...shape, nodeAffinity: [...shape.nodeAffinity, nodeAffinity] }
-    if (isDisk) shape = { ...shape, requests: plus(shape.requests, { [DISK_SLOTS]: 1 }) }
+    const { nodeAffinity, driver } = need.value
+    if (nodeAffinity?.length) volumeAffinity.push(nodeAffinity.map(inCommonTerms))
+    if (driver) requests = plus(requests, { [slotsOf(driver)]: 1 })
   }
-  return { value: shape }
+  const placement = asPlacement({ ...pod.shape.placement, volumeAffinity })
+  return { value: { ...pod, shape: asShape({ ...pod.shape, requests, placement }) } }
 }
 
 function needOf(key: string, { claims, volumes, storageClasses }: Storage): Checked<Need> {
   const claim = claims.get(key)
   if (!claim || claim.deletedAt) return { problem: `its claim ${key} does not exist, or is being deleted` }
   const volume = volumes.get(claim.spec.volumeName ?? '')
-  if (volume) return { value: { nodeAffinity: volume.nodeAffinity, isDisk: volume.disk !== undefined } }
+  if (volume) return { value: volume }
   const storageClass = storageClasses.get(claim.className)
   if (claim.spec.volumeName || !storageClass?.waitsForPod) return { problem: `its claim ${key} is not bound` }
-  return { value: { nodeAffinity: storageClass.nodeAffinity, isDisk: storageClass.provisioner === DRIVER } }
+  return { value: { nodeAffinity: storageClass.nodeAffinity, driver: storageClass.provisioner } }
+}
+
+function inCommonTerms({ matchExpressions = [], ...term }: Wire<V1NodeSelectorTerm>): V1NodeSelectorTerm {
+  const common = matchExpressions.map((wanted) =>
+    DRIVERS_ZONE.test(wanted.key) ? { ...wanted, key: ZONE_LABEL } : wanted,
+  )
+  return { ...term, matchExpressions: common }
 }

@@ -28,7 +28,7 @@ export class ApiError extends Error {
 export type WatchEvent =
   { type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; object: WireObject } | { type: 'ERROR'; object: V1Status }
 
-export type Patch = { metadata?: object; spec?: object; status?: object }
+export type Patch = { metadata?: object; spec?: object; status?: object; data?: object }
 
 /** The query parameters that narrow a list or a watch. */
 export type Selection = { fieldSelector?: string; labelSelector?: string }
@@ -90,10 +90,16 @@ export class KubeClient {
   }
 
   /** Applies a JSON merge patch, and returns the object with the metadata that a further change needs. */
-  async patch<T extends KubeObject>(object: T, patch: Patch, part: '' | '/status' = ''): Promise<T> {
+  async patch<T extends KubeObject>(object: T, patch: Patch, part: '' | '/status' | '/approval' = ''): Promise<T> {
     const body = { ...patch, metadata: { ...patch.metadata, resourceVersion: object.resourceVersion } }
     const { metadata } = await this.#change({ method: 'PATCH', path: pathOf(object.api, object) + part, body })
     return { ...object, resourceVersion: metadata?.resourceVersion, finalizers: metadata?.finalizers ?? [] }
+  }
+
+  /** For a change that holds whatever else has become of the object. */
+  async patchAnyVersion(object: KubeObject, patch: Patch, part: '' | '/status' = ''): Promise<void> {
+    const body = { ...patch, metadata: { ...patch.metadata, uid: object.uid } }
+    await this.#change({ method: 'PATCH', path: pathOf(object.api, object) + part, body })
   }
 
   async addFinalizer<T extends KubeObject>(object: T, finalizer: string, part?: '/status'): Promise<T> {
@@ -109,6 +115,15 @@ export class KubeClient {
   async delete(object: KubeObject): Promise<void> {
     const body = { preconditions: { resourceVersion: object.resourceVersion } }
     await this.#change({ method: 'DELETE', path: pathOf(object.api, object), body })
+  }
+
+  /** For a deletion that someone else has decided on. */
+  async deleteAnyVersion(object: KubeObject): Promise<void> {
+    await this.#change({
+      method: 'DELETE',
+      path: pathOf(object.api, object),
+      body: { preconditions: { uid: object.uid } },
+    })
   }
 
   /** Returns false when a disruption budget does not allow it now. */

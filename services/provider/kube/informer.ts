@@ -13,19 +13,21 @@ const FAILURES_WORTH_A_WARNING = 5
 
 /** A store of trimmed objects by `namespace/name`, kept current by a list and then a watch. */
 export class Informer<T extends KubeObject> extends Store<T> {
-  /** Resolves after the first list. */
+  /** Resolves after the first list, or when an optional one is forbidden. */
   readonly synced: Promise<void>
   readonly #kind: Kind<T>
   readonly #only: Selection
+  readonly #isOptional: boolean
   #markSynced = (): void => {}
   /** Where the next watch starts. Undefined when it takes a list to know. */
   #version: string | undefined
   #failures = 0
 
-  constructor(kind: Kind<T>, only: Selection = {}) {
+  constructor(kind: Kind<T>, { optional = false, ...only }: Selection & { optional?: boolean } = {}) {
     super(keyOf)
     this.#kind = kind
     this.#only = only
+    this.#isOptional = optional
     this.synced = new Promise((resolve) => {
       this.#markSynced = resolve
     })
@@ -41,6 +43,7 @@ export class Informer<T extends KubeObject> extends Store<T> {
         this.#failures += 1
         // A broken connection can resume. A refusal may mean that the server no longer has that version.
         if (error instanceof ApiError) this.#version = undefined
+        if (error instanceof ApiError && error.status === 403 && this.#isOptional) this.#markSynced()
         log[this.#failures === FAILURES_WORTH_A_WARNING ? 'warn' : 'debug'](
           `Watching ${this.#kind.plural} failed: ${messageOf(error)}`,
         )

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { V1ObjectMeta } from '@kubernetes/client-node'
 
 /** An object as JSON carries it. The client's types say `Date` where the wire has a string. */
@@ -53,4 +54,10 @@ export function finalizersWith(object: KubeObject, finalizer: string): string[] 
 
 export function finalizersWithout(object: KubeObject, finalizer: string): string[] {
   return object.finalizers.filter((other) => other !== finalizer)
+}
+
+/** Most updates, such as heartbeats, are to fields that are not kept. */
+export function isNews<T extends KubeObject>(change: { before: T | undefined; after: T | undefined }): boolean {
+  const { before, after } = change
+  return !before || !after || !isDeepStrictEqual({ ...before, resourceVersion: after.resourceVersion }, after)
 }

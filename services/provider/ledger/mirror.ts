@@ -62,6 +62,11 @@ export class LedgerMirror {
     return this.#byKind(kind) as Resource<K>[]
   }
 
+  /** Undefined while it is being uninstalled. */
+  cluster(): Resource<'cluster'> | undefined {
+    return this.all('cluster').find(({ phase }) => phase !== 'deleting')
+  }
+
   children<K extends ResourceKind>(kind: K, parent: string): Resource<K>[] {
     return this.#byParent(`${kind}/${parent}`) as Resource<K>[]
   }
@@ -96,8 +101,9 @@ export class LedgerMirror {
     if (row.phase !== 'deleting') await this.#change(signal, (call) => this.#options.ledger.release(row.key, call))
   }
 
-  check(row: Resource, signal: AbortSignal): Promise<void> {
-    return this.#call(signal, (call) => this.#options.ledger.check(row.key, call))
+  /** Returns the revision after which a row that is not `checking` has the answer. */
+  async check(row: Resource, signal: AbortSignal): Promise<number> {
+    return (await this.#call(signal, (call) => this.#options.ledger.check(row.key, call))).revision
   }
 
   async run(signal: AbortSignal): Promise<void> {

@@ -3,7 +3,7 @@ import type { V1ServicePort } from '@kubernetes/client-node'
 import type { Listener, Resource } from '../../../plugins/sdk/index.ts'
 import { isInitialised, isLeaving, type Node } from '../model/node.ts'
 import { type Service, SOURCE_RANGES } from '../model/service.ts'
-import { BALANCER_CLASS } from '../names.ts'
+import { EXCLUSION_LABEL, BALANCER_CLASS } from '../names.ts'
 import type { Checked } from '../runtime/errors.ts'
 
 export type BalancerSpec = Resource<'load_balancer'>['spec']
@@ -11,7 +11,6 @@ export type BalancerSpec = Resource<'load_balancer'>['spec']
 /** All of a balancer that its Service decides. */
 export type Frontend = Omit<BalancerSpec, 'members'>
 
-const EXCLUDED = 'node.kubernetes.io/exclude-from-external-load-balancers'
 /** What Go's ParseBool reads as false. Any other value of the label excludes. */
 const FALSE = ['0', 'f', 'F', 'false', 'False', 'FALSE']
 
@@ -26,7 +25,7 @@ export function wantsBalancer(service: Service): boolean {
 
 /** NotReady and cordoned nodes stay: dropping a member cuts its connections, and the probe already steers around it. */
 export function isMember(node: Node): boolean {
-  return isInitialised(node) && !isLeaving(node) && FALSE.includes(node.labels[EXCLUDED] ?? 'false')
+  return isInitialised(node) && !isLeaving(node) && FALSE.includes(node.labels[EXCLUSION_LABEL] ?? 'false')
 }
 
 export function frontendOf(service: Service): Checked<Frontend> {

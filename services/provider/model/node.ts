@@ -1,6 +1,6 @@
 import type { V1Node, V1NodeAddress, V1Taint } from '@kubernetes/client-node'
 import { defineKind, type Wire } from '../kube/objects.ts'
-import { LEAVING_TAINT, UNINITIALIZED_TAINT } from '../names.ts'
+import { AUTOSCALER, LEAVING_TAINT, OPENING_ANNOTATION, REMOVAL_ANNOTATION, UNINITIALIZED_TAINT } from '../names.ts'
 import { SECOND } from '../runtime/clock.ts'
 import { type Amounts, parseAmounts } from './quantity.ts'
 import type { Labels } from './selectors.ts'
@@ -17,10 +17,16 @@ type NodeFields = {
   addresses: V1NodeAddress[]
   allocatable: Amounts
   cordoned: boolean
+  /** It is new, and the cordon is the provider's. */
+  opening: boolean
   /** `False` comes from a kubelet that is running; `Unknown` means that it has gone quiet. */
   ready: string
   readyChangedAt: number
   scaleDownDisabled: boolean
+  /** Someone has asked for a little time between its drain and the deletion of its machine. */
+  delaysDeletion: boolean
+  /** Why the provider is removing it. */
+  removal: string | undefined
   /** As its kubelet last reported. */
   hasVolumesMounted: boolean
 }
@@ -39,12 +45,15 @@ export const NODE = defineKind(
       addresses: status.addresses ?? [],
       allocatable: parseAmounts(status.allocatable),
       cordoned: spec.unschedulable === true,
+      opening: OPENING_ANNOTATION in annotations,
       ready: ready?.status ?? 'False',
       readyChangedAt: ready?.lastTransitionTime ? Date.parse(ready.lastTransitionTime) : 0,
       scaleDownDisabled: [
-        annotations['cluster-autoscaler.kubernetes.io/scale-down-disabled'],
+        annotations[`${AUTOSCALER}/scale-down-disabled`],
         annotations['karpenter.sh/do-not-disrupt'],
       ].includes('true'),
+      delaysDeletion: Object.keys(annotations).some((key) => key.startsWith(`delay-deletion.${AUTOSCALER}/`)),
+      removal: annotations[REMOVAL_ANNOTATION],
       hasVolumesMounted: Boolean(status.volumesInUse?.length),
     }
   },
@@ -54,6 +63,11 @@ export type Node = ReturnType<typeof NODE.trim>
 
 export function hasTaint(node: Node, key: string): boolean {
   return node.taints.some((taint) => taint.key === key)
+}
+
+/** Something on the node takes such a taint away once it has started. */
+export function isStartupTaint({ key }: Pick<Taint, 'key'>): boolean {
+  return key.startsWith(`startup-taint.${AUTOSCALER}/`) || key.startsWith(`ignore-taint.${AUTOSCALER}/`)
 }
 
 export function isInitialised(node: Node): boolean {

@@ -5,57 +5,88 @@ import type {
   V1PodAffinityTerm,
   V1PodSpec,
   V1Toleration,
+  V1TopologySpreadConstraint,
 } from '@kubernetes/client-node'
 import type { Wire } from '../kube/objects.ts'
+import { interner } from './interner.ts'
 import { type Amounts, larger, parseAmounts, plus } from './quantity.ts'
 import type { Labels } from './selectors.ts'
 
 export type HostPort = { port: number; protocol: string; address: string }
 
-/** Required anti-affinity: no pod that it selects may share this pod's value of a node label. */
-export type Repulsion = {
-  topologyKey: string
-  selector: V1LabelSelector | undefined
-  /** Undefined means any. */
-  namespaces: string[] | undefined
+/** What selectors see of a pod. */
+export type Badge = { id: string; namespace: string; labels: Labels }
+
+/** Which nodes a pod accepts, whatever runs on them. */
+export type Placement = {
+  id: string
+  nodeSelector: Labels | undefined
+  /** A node must match one term. */
+  nodeAffinity: V1NodeSelectorTerm[] | undefined
+  /** The same, for each of its volumes. */
+  volumeAffinity: V1NodeSelectorTerm[][]
+  tolerations: V1Toleration[]
 }
 
-/** Everything that decides where a pod may run. Pods of equal shape are packed as one group. */
+/** Some pods, and the node label by whose value a pod is near them. */
+export type PodTerm = {
+  topologyKey: string
+  selector: V1LabelSelector | undefined
+  namespaces: string[]
+  namespaceSelector: V1LabelSelector | undefined
+}
+
+export type Spread = PodTerm & { maxSkew: number; minDomains: number; heedsAffinity: boolean; heedsTaints: boolean }
+
+/** Everything that a pod demands of its node. Preferences are left to the scheduler. */
 export type Shape = {
-  namespace: string
-  labels: Labels
+  id: string
   requests: Amounts
-  nodeSelector: Labels | undefined
-  /** A node must match one term of each list. */
-  nodeAffinity: V1NodeSelectorTerm[][]
-  tolerations: V1Toleration[]
+  priority: number
+  placement: Placement
   hostPorts: HostPort[]
-  repulsions: Repulsion[]
-  /** It has a hard rule that only the scheduler evaluates: pod affinity, topology spread or a resource claim. */
+  attractions: PodTerm[]
+  repulsions: PodTerm[]
+  spreads: Spread[]
+  /** It has a resource claim, which only the scheduler evaluates. */
   opaque: boolean
 }
 
 type Spec = Wire<V1PodSpec>
 
-export function shapeOf(namespace: string, labels: Labels, spec: Spec): Shape {
-  const { nodeAffinity, podAntiAffinity } = spec.affinity ?? {}
-  const terms = nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms
-  const repelled = podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? []
-  return {
-    namespace,
-    labels,
+export const asBadge = interner<Omit<Badge, 'id'>>()
+export const asPlacement = interner<Omit<Placement, 'id'>>()
+export const asShape = interner<Omit<Shape, 'id'>>()
+
+export function shapeOf(badge: Badge, spec: Spec): Shape {
+  const { nodeAffinity, podAffinity, podAntiAffinity } = spec.affinity ?? {}
+  const termsOf = (terms: V1PodAffinityTerm[] = []): PodTerm[] => terms.map((term) => termOf(term, badge))
+  return asShape({
     requests: requestsOf(spec),
-    nodeSelector: spec.nodeSelector,
-    nodeAffinity: terms ? [terms] : [],
-    tolerations: spec.tolerations ?? [],
+    priority: spec.priority ?? 0,
+    placement: asPlacement({
+      nodeSelector: spec.nodeSelector,
+      nodeAffinity: nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms,
+      volumeAffinity: [],
+      tolerations: spec.tolerations ?? [],
+    }),
     hostPorts: hostPortsOf(spec),
-    repulsions: repelled.map((term) => repulsionOf(term, namespace)),
-    opaque: isOpaque(spec),
-  }
+    attractions: termsOf(podAffinity?.requiredDuringSchedulingIgnoredDuringExecution),
+    repulsions: termsOf(podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution),
+    spreads: (spec.topologySpreadConstraints ?? [])
+      .filter(({ whenUnsatisfiable }) => whenUnsatisfiable === 'DoNotSchedule')
+      .map((constraint) => spreadOf(constraint, badge)),
+    opaque: Boolean(spec.resourceClaims?.length),
+  })
 }
 
 function isSidecar(container: Wire<V1Container>): boolean {
   return container.restartPolicy === 'Always'
+}
+
+/** A limit stands in for a missing request. The API server sees to that in a pod, but not in a DaemonSet's template. */
+function requestsOfOne({ resources }: Wire<V1Container>): Amounts {
+  return parseAmounts({ ...resources?.limits, ...resources?.requests })
 }
 
 /** The scheduler's sum: init containers run one at a time, beside the sidecars that were started before them. */
@@ -63,11 +94,11 @@ function requestsOf({ containers, initContainers = [], overhead, resources }: Sp
   let running: Amounts = {}
   let peak: Amounts = {}
   for (const container of initContainers) {
-    const together = plus(running, parseAmounts(container.resources?.requests))
+    const together = plus(running, requestsOfOne(container))
     peak = larger(peak, together)
     if (isSidecar(container)) running = together
   }
-  for (const container of containers) running = plus(running, parseAmounts(container.resources?.requests))
+  for (const container of containers) running = plus(running, requestsOfOne(container))
   return plus({ ...larger(peak, running), ...parseAmounts(resources?.requests), pods: 1 }, parseAmounts(overhead))
 }
 
@@ -80,17 +111,30 @@ function hostPortsOf({ containers, initContainers = [], hostNetwork }: Spec): Ho
     })
 }
 
-function repulsionOf(term: V1PodAffinityTerm, own: string): Repulsion {
-  const listed = term.namespaces?.length ? term.namespaces : [own]
-  // Namespaces are not watched, so a selector of them is taken to select all: that can only keep more pods apart.
-  const namespaces = term.namespaceSelector ? undefined : listed
-  return { topologyKey: term.topologyKey, selector: term.labelSelector, namespaces }
+/** The API server has already merged the term's `matchLabelKeys` into its selector. */
+function termOf(term: V1PodAffinityTerm, { namespace }: Badge): PodTerm {
+  const { topologyKey, labelSelector, namespaceSelector, namespaces = [] } = term
+  const isOwn = namespaces.length === 0 && !namespaceSelector
+  return { topologyKey, selector: labelSelector, namespaces: isOwn ? [namespace] : namespaces, namespaceSelector }
 }
 
-function isOpaque({ affinity, topologySpreadConstraints = [], resourceClaims = [] }: Spec): boolean {
-  return (
-    Boolean(affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.length) ||
-    topologySpreadConstraints.some(({ whenUnsatisfiable }) => whenUnsatisfiable === 'DoNotSchedule') ||
-    resourceClaims.length > 0
-  )
+function spreadOf(constraint: V1TopologySpreadConstraint, { namespace, labels }: Badge): Spread {
+  const { topologyKey, labelSelector, matchLabelKeys = [], maxSkew, minDomains = 1 } = constraint
+  const own = Object.fromEntries(Object.entries(labels).filter(([key]) => matchLabelKeys.includes(key)))
+  const selector = {
+    matchLabels: { ...labelSelector?.matchLabels, ...own },
+    matchExpressions: labelSelector?.matchExpressions ?? [],
+  }
+  // Here alone, an empty selector counts no pod.
+  const isEmpty = Object.keys(selector.matchLabels).length === 0 && selector.matchExpressions.length === 0
+  return {
+    topologyKey,
+    selector: labelSelector && !isEmpty ? selector : undefined,
+    namespaces: [namespace],
+    namespaceSelector: undefined,
+    maxSkew,
+    minDomains,
+    heedsAffinity: constraint.nodeAffinityPolicy !== 'Ignore',
+    heedsTaints: constraint.nodeTaintsPolicy === 'Honor',
+  }
 }

@@ -1,4 +1,5 @@
 import type {
+  V1CSINode,
   V1PersistentVolume,
   V1PersistentVolumeClaim,
   V1StorageClass,
@@ -32,6 +33,7 @@ export const VOLUME = defineKind(
   ({ metadata, spec = {}, status }: Wire<V1PersistentVolume>) => ({
     /** The disk's ledger key. Undefined for another driver's volume. */
     disk: spec.csi?.driver === DRIVER ? spec.csi.volumeHandle : undefined,
+    driver: spec.csi?.driver,
     provisionedHere: metadata?.annotations?.[PROVISIONED_BY] === DRIVER,
     reclaimPolicy: spec.persistentVolumeReclaimPolicy,
     claim: spec.claimRef && {
@@ -70,6 +72,16 @@ export const ATTACHMENT = defineKind(
     attached: status?.attached === true,
     device: status?.attachmentMetadata?.device,
     errors: { attachError: status?.attachError?.message, detachError: status?.detachError?.message },
+  }),
+)
+
+export const CSI_NODE = defineKind(
+  { apiVersion: 'storage.k8s.io/v1', kind: 'CSINode', plural: 'csinodes' },
+  ({ spec }: Wire<V1CSINode>) => ({
+    /** How many volumes of each driver can be attached, where there is a limit. */
+    limits: (spec.drivers ?? []).flatMap(({ name, allocatable }) =>
+      allocatable?.count === undefined ? [] : [{ driver: name, count: allocatable.count }],
+    ),
   }),
 )
 

@@ -1,52 +1,62 @@
-import type { V1DaemonSet, V1Pod, V1PodDisruptionBudget, V1PodSpec } from '@kubernetes/client-node'
+import type { V1DaemonSet, V1Namespace, V1Pod, V1PodDisruptionBudget, V1PodSpec } from '@kubernetes/client-node'
 import { defineKind, type Wire } from '../kube/objects.ts'
-import type { Labels } from './selectors.ts'
-import { type Shape, shapeOf } from './shape.ts'
+import { interner } from './interner.ts'
+import { type Wishes, wishesOf } from './pod-annotations.ts'
+import { asBadge, type Badge, type Shape, shapeOf } from './shape.ts'
+
+type Owner = { kind: string; uid: string }
 
 type PodFields = {
+  badge: Badge
   shape: Shape
+  wishes: Wishes
   nodeName: string | undefined
+  /** The node on which the scheduler keeps room for it, and which it tries first. */
+  nominatedTo: string | undefined
   /** What would make another. A mirror pod's is its Node. */
-  controller: { kind: string; uid: string } | undefined
-  /** The scheduler has tried it, found no node, and is not making room by preemption. */
+  controller: Owner | undefined
+  /** The scheduler has tried it, and found no node. */
   unschedulable: boolean
-  /** Of such low priority that it neither gets a machine nor keeps one. */
-  expendable: boolean
   claims: string[]
-  /** What its annotations say about evicting it. */
-  eviction: 'allowed' | 'refused' | undefined
-  /** The name of a volume whose data would be lost with the node. */
-  localVolume: string | undefined
+  createdAt: number
+  startedAt: number | undefined
 }
 
-const AUTOSCALER = 'cluster-autoscaler.kubernetes.io'
 const LOWEST_PRIORITY_SERVED = -10
+/** That of `system-cluster-critical`. */
+const CRITICAL_PRIORITY = 2_000_000_000
 const NO_SPEC: Wire<V1PodSpec> = { containers: [] }
+
+const asOwner = interner<Owner>()
 
 /** A pod that has ended takes no room and needs no eviction. */
 export const UNFINISHED = 'status.phase!=Succeeded,status.phase!=Failed'
 
 export const POD = defineKind({ apiVersion: 'v1', kind: 'Pod', plural: 'pods' }, (pod: Wire<V1Pod>): PodFields => {
-  const { metadata = {}, spec = NO_SPEC } = pod
+  const { metadata = {}, spec = NO_SPEC, status = {} } = pod
   const { name = '', namespace = '', labels = {}, annotations = {} } = metadata
   const owner = metadata.ownerReferences?.find(({ controller }) => controller)
+  const badge = asBadge({ namespace, labels })
   return {
-    shape: shapeOf(namespace, labels, spec),
+    badge,
+    shape: shapeOf(badge, spec),
+    wishes: wishesOf(annotations, spec),
     nodeName: spec.nodeName,
-    controller: owner && { kind: owner.kind, uid: owner.uid },
+    nominatedTo: spec.nodeName ? undefined : status.nominatedNodeName,
+    controller: owner && asOwner({ kind: owner.kind, uid: owner.uid }),
     unschedulable: isUnschedulable(pod),
-    expendable: (spec.priority ?? 0) < LOWEST_PRIORITY_SERVED,
     claims: claimsOf(name, spec),
-    eviction: evictionOf(annotations),
-    localVolume: localVolumeOf(spec, annotations),
+    createdAt: timeOf(metadata.creationTimestamp) ?? 0,
+    startedAt: timeOf(status.startTime),
   }
 })
 
 export const DAEMON_SET = defineKind(
   { apiVersion: 'apps/v1', kind: 'DaemonSet', plural: 'daemonsets' },
-  ({ metadata, spec }: Wire<V1DaemonSet>) => ({
-    shape: shapeOf(metadata?.namespace ?? '', spec?.template.metadata?.labels ?? {}, spec?.template.spec ?? NO_SPEC),
-  }),
+  ({ metadata, spec }: Wire<V1DaemonSet>) => {
+    const badge = asBadge({ namespace: metadata?.namespace ?? '', labels: spec?.template.metadata?.labels ?? {} })
+    return { badge, shape: shapeOf(badge, spec?.template.spec ?? NO_SPEC) }
+  },
 )
 
 export const BUDGET = defineKind(
@@ -55,6 +65,11 @@ export const BUDGET = defineKind(
     selector: spec?.selector,
     disruptionsAllowed: status?.disruptionsAllowed ?? 0,
   }),
+)
+
+export const NAMESPACE = defineKind(
+  { apiVersion: 'v1', kind: 'Namespace', plural: 'namespaces' },
+  ({ metadata }: Wire<V1Namespace>) => ({ labels: metadata?.labels ?? {} }),
 )
 
 export type Pod = ReturnType<typeof POD.trim>
@@ -66,12 +81,21 @@ export function belongsToNode({ controller }: Pod): boolean {
   return controller?.kind === 'DaemonSet' || controller?.kind === 'Node'
 }
 
+/** Of such low priority that it neither gets a machine nor keeps one. */
+export function isExpendable({ shape }: Pod): boolean {
+  return shape.priority < LOWEST_PRIORITY_SERVED
+}
+
+export function isCritical({ shape }: Pod): boolean {
+  return shape.priority >= CRITICAL_PRIORITY
+}
+
 export function wantsMachine(pod: Pod): boolean {
-  return pod.unschedulable && !pod.expendable && !belongsToNode(pod)
+  return pod.unschedulable && !isExpendable(pod) && !belongsToNode(pod)
 }
 
 function isUnschedulable({ metadata, spec, status }: Wire<V1Pod>): boolean {
-  if (spec?.nodeName || metadata?.deletionTimestamp || status?.nominatedNodeName) return false
+  if (spec?.nodeName || metadata?.deletionTimestamp) return false
   const scheduled = status?.conditions?.find(({ type }) => type === 'PodScheduled')
   return scheduled?.status === 'False' && scheduled.reason === 'Unschedulable'
 }
@@ -82,18 +106,6 @@ function claimsOf(pod: string, { volumes = [] }: Wire<V1PodSpec>): string[] {
   )
 }
 
-/** A value that is not a plain yes, such as `on-completion` or a duration, counts as a refusal. */
-function evictionOf(annotations: Labels): PodFields['eviction'] {
-  if ((annotations['karpenter.sh/do-not-disrupt'] ?? 'false') !== 'false') return 'refused'
-  const safe = annotations[`${AUTOSCALER}/safe-to-evict`]
-  if (safe === undefined) return undefined
-  return safe === 'true' ? 'allowed' : 'refused'
-}
-
-function localVolumeOf({ volumes = [] }: Wire<V1PodSpec>, annotations: Labels): string | undefined {
-  const disposable = (annotations[`${AUTOSCALER}/safe-to-evict-local-volumes`] ?? '')
-    .split(',')
-    .map((name) => name.trim())
-  const local = volumes.filter(({ hostPath, emptyDir }) => hostPath || (emptyDir && emptyDir.medium !== 'Memory'))
-  return local.find(({ name }) => !disposable.includes(name))?.name
+function timeOf(timestamp: string | undefined): number | undefined {
+  return timestamp ? Date.parse(timestamp) : undefined
 }

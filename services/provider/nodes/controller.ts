@@ -4,27 +4,26 @@ import type { Context, Controller } from '../context.ts'
 import { isWanted, subjectOf } from '../ledger/orders.ts'
 import { hasTaint, isInitialised, isLeaving, type Node, taintsWithout } from '../model/node.ts'
 import { MACHINE_FINALIZER, SHUTDOWN_TAINT } from '../names.ts'
-import { SECOND } from '../runtime/clock.ts'
-import { type Outcome, SETTLED, type WorkQueue, wait } from '../runtime/work-queue.ts'
-import { type Machine, type Pool, poolMachineOf } from './fleet.ts'
-import { addressesOf, initialisation } from './initialise.ts'
-
-const CHECK_EVERY_MS = 10 * SECOND
+import { messageOf, Outdated } from '../runtime/errors.ts'
+import { type Outcome, SETTLED, type WorkQueue } from '../runtime/work-queue.ts'
+import { type Machine, type PoolMachine, poolMachineOf } from './fleet.ts'
+import { addressesOf, initialisation, labelCorrections } from './initialise.ts'
+import type { Inquiries } from './inquiries.ts'
 
 /** Keeps each pool's Node true to its machine, from its registration until the machine is gone. */
 export class NodeController implements Controller {
   readonly name = 'nodes'
   readonly #context: Context
-  /** By Node name, so that a Node that changes often does not become a stream of cloud calls. */
-  readonly #checkedAt = new Map<string, number>()
+  readonly #inquiries: Inquiries
 
-  constructor(context: Context) {
+  constructor(context: Context, inquiries: Inquiries) {
     this.#context = context
+    this.#inquiries = inquiries
   }
 
   watch(queue: WorkQueue): void {
     const { cluster, ledger } = this.#context
-    cluster.nodes.subscribe((node, { after }) => (after ? queue.add(node.name) : this.#checkedAt.delete(node.name)))
+    cluster.nodes.subscribe(({ name }) => queue.add(name))
     ledger.rows.subscribe((row) => {
       if (row.kind === 'machine' || row.kind === 'route') queue.add(row.name)
     })
@@ -36,7 +35,7 @@ export class NodeController implements Controller {
     if (!seen) return SETTLED
     const found = poolMachineOf(ledger, seen)
     if (!found) return this.#bury(seen)
-    const { machine, pool } = found
+    const { machine } = found
     if (!machine.state) return SETTLED
     // The finalizer is all that will mark the Node as ours once its machine has left the ledger.
     const node = seen.deletedAt ? seen : await kube.addFinalizer(seen, MACHINE_FINALIZER)
@@ -45,8 +44,8 @@ export class NodeController implements Controller {
 
     const routing = await this.#route(node, machine)
     if (isInitialised(node)) await this.#follow(node, machine.state)
-    else if (routing === 'ready') await this.#initialise(node, pool, machine.state)
-    if (node.ready !== 'True') return this.#check(machine)
+    else if (routing === 'ready') await this.#initialise(node, found, machine.state)
+    if (node.ready !== 'True') return this.#inquiries.askAfter(machine)
     return routing === 'ready' ? SETTLED : routing
   }
 
@@ -69,12 +68,13 @@ export class NodeController implements Controller {
     return route.outcome
   }
 
-  async #initialise(node: Node, pool: Pool, machine: MachineState): Promise<void> {
-    const { kube, events } = this.#context
-    const patch = initialisation(node, pool, machine)
+  async #initialise(node: Node, found: PoolMachine, machine: MachineState): Promise<void> {
+    const { cluster, kube, events, ledger } = this.#context
+    const isAwaited = cluster.podsWaiting().length > 0 && !ledger.cluster()?.spec.externalAutoscaler
+    const patch = initialisation(node, { ...found, state: machine }, isAwaited)
     if (patch.problem !== undefined) return events.warning(node, 'InitializationFailed', patch.problem)
     await kube.patch(node, patch.value)
-    events.normal(node, 'Synced', `Initialised as ${machine.providerId} of pool ${pool.name}`)
+    events.normal(node, 'Synced', `Initialised as ${machine.providerId} of pool ${found.pool.name}`)
   }
 
   async #follow(seen: Node, machine: MachineState): Promise<void> {
@@ -83,21 +83,14 @@ export class NodeController implements Controller {
     const addresses = addressesOf(node, machine)
     if (!isDeepStrictEqual(addresses, node.addresses))
       node = await kube.patch(node, { status: { addresses } }, '/status')
+    const labels = labelCorrections(node)
+    if (Object.keys(labels).length > 0) node = await kube.patch(node, { metadata: { labels } })
 
     const stopped = node.ready !== 'True' && machine.status === 'stopped'
     if (stopped === hasTaint(node, SHUTDOWN_TAINT)) return
     const taints = taintsWithout(node, SHUTDOWN_TAINT)
     if (stopped) taints.push({ key: SHUTDOWN_TAINT, effect: 'NoSchedule' })
     await kube.patch(node, { spec: { taints } })
-  }
-
-  async #check(machine: Machine): Promise<Outcome> {
-    const { ledger, clock, signal } = this.#context
-    const pause = (this.#checkedAt.get(machine.name) ?? 0) + CHECK_EVERY_MS - clock.now()
-    if (pause > 0) return wait(pause)
-    this.#checkedAt.set(machine.name, clock.now())
-    if (machine.phase === 'ready') await ledger.check(machine, signal)
-    return wait(CHECK_EVERY_MS)
   }
 
   /** Deletes a Node of ours whose machine is gone. */
@@ -110,7 +103,17 @@ export class NodeController implements Controller {
     // Kubernetes would wait six minutes for the dead kubelet to unmount them, even once the Node is gone.
     if (node.hasVolumesMounted) await kube.patch(node, { status: { volumesInUse: null } }, '/status')
     else if (node.deletedAt) await kube.removeFinalizer(node, MACHINE_FINALIZER)
-    else await kube.delete(node)
+    else await this.#delete(node)
     return SETTLED
+  }
+
+  async #delete(node: Node): Promise<void> {
+    const { kube, events } = this.#context
+    try {
+      await kube.delete(node)
+    } catch (error) {
+      if (!(error instanceof Outdated)) events.warning(node, 'DeletingNodeFailed', messageOf(error))
+      throw error
+    }
   }
 }

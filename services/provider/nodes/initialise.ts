@@ -2,30 +2,51 @@ import type { V1NodeAddress } from '@kubernetes/client-node'
 import type { Machine } from '../../../plugins/sdk/index.ts'
 import type { Patch } from '../kube/client.ts'
 import { type Node, taintsWithout } from '../model/node.ts'
-import { UNINITIALIZED_TAINT } from '../names.ts'
+import type { Labels } from '../model/selectors.ts'
+import { OPENING_ANNOTATION, UNINITIALIZED_TAINT } from '../names.ts'
 import type { Checked } from '../runtime/errors.ts'
-import { labelsFor, type Pool } from './fleet.ts'
+import { BETA_LABELS, devicesOf, labelsFor, type PoolMachine } from './fleet.ts'
 
-/** One patch, so that no pod is scheduled onto a Node that lacks its labels or its pool's taints. */
-export function initialisation(node: Node, pool: Pool, machine: Machine): Checked<Patch> {
-  if (node.providedIp && ![machine.privateAddress, machine.publicAddress].includes(node.providedIp)) {
+/**
+ * One patch, so that no pod is scheduled onto a Node that lacks its labels or its pool's taints. One that pods await is
+ * left cordoned, for the usher to open.
+ */
+export function initialisation(
+  node: Node,
+  { machine, pool, state }: PoolMachine & { state: Machine },
+  isAwaited: boolean,
+): Checked<Patch> {
+  if (node.providedIp && ![state.privateAddress, state.publicAddress].includes(node.providedIp)) {
     return {
-      problem: `The kubelet's --node-ip is ${node.providedIp}, but its machine has ${machine.privateAddress}. Start the kubelet with that address.`,
+      problem: `The kubelet's --node-ip is ${node.providedIp}, but its machine has ${state.privateAddress}. Start the kubelet with that address.`,
     }
   }
   const kept = taintsWithout(node, UNINITIALIZED_TAINT)
   const added = pool.spec.taints.filter(
     ({ key, effect }) => !kept.some((has) => has.key === key && has.effect === effect),
   )
-  const labels = Object.entries(labelsFor(pool, machine)).filter(
+  const devices = devicesOf(pool, state.type)
+  const labels = Object.entries(labelsFor(pool, { ...machine.spec, ...state, ...(devices && { devices }) })).filter(
     ([key]) => !(key in pool.spec.labels && key in node.labels),
   )
+  const isOpening = isAwaited && !node.cordoned
   return {
     value: {
-      metadata: { labels: Object.fromEntries(labels) },
-      spec: { providerID: machine.providerId, taints: [...kept, ...added] },
+      metadata: {
+        labels: Object.fromEntries(labels),
+        ...(isOpening && { annotations: { [OPENING_ANNOTATION]: 'true' } }),
+      },
+      spec: { providerID: state.providerId, taints: [...kept, ...added], ...(isOpening && { unschedulable: true }) },
     },
   }
+}
+
+/** The newer labels that disagree with their older twins, put right. The older wins, as it does upstream. */
+export function labelCorrections({ labels }: Node): Labels {
+  const pairs = Object.entries(BETA_LABELS).map(([name, beta]) => [name, labels[beta]] as const)
+  return Object.fromEntries(
+    pairs.flatMap(([name, value]) => (value !== undefined && labels[name] !== value ? [[name, value]] : [])),
+  )
 }
 
 /** The kubelet's own choice comes first, and its host name is kept. */

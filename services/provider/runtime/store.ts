@@ -45,6 +45,12 @@ export class Store<T> {
     return (value) => [...(groups.get(value) ?? [])]
   }
 
+  /** Keeps the items that pass a test at hand. */
+  subset(passes: (item: T) => boolean): () => T[] {
+    const lookup = this.index((item) => (passes(item) ? 'in' : undefined))
+    return () => lookup('in')
+  }
+
   put(item: T): void {
     const key = this.#keyOf(item)
     const before = this.#items.get(key)

@@ -122,7 +122,7 @@ await story('a machine that fails after it has joined is drained, not left runni
   await world.create('deployments', deployment('web', 1))
   await world.runningPods(1)
   const [machine] = ledger.live('machine')
-  ledger.update(machine.key, { phase: 'failed', failure: { kind: 'denied', message: 'no more' } })
+  ledger.update(machine.key, { phase: 'failed', failure: { kind: 'invalid', message: 'no more' } })
   await world.event('ScaleDown', 'web')
   await world.exactly(1, 'nodes', ({ metadata }) => metadata.name !== machine.name)
   await world.runningPods(1)

@@ -32,12 +32,22 @@ export class Kubelets {
 
   async register({ key, name, parent, spec, state }) {
     this.#registered.add(key)
-    const { allocatable } = this.#ledger.rows.get(parent).state.offerings.find(({ type }) => type === spec.type)
-    const room = { cpu: `${allocatable.cpuMillis}m`, memory: `${allocatable.memoryBytes}`, pods: '110' }
+    const { offerings } = this.#ledger.rows.get(parent).state
+    const { allocatable, devices, maxVolumes, architecture } = offerings.find(({ type }) => type === spec.type)
+    const room = {
+      cpu: `${allocatable.cpuMillis}m`,
+      memory: allocatable.memoryBytes,
+      pods: allocatable.pods,
+      ...devices,
+    }
+    const drivers = [{ name: 'csi.slipway.io', nodeID: name, allocatable: { count: maxVolumes } }]
+    await this.#call('POST', '/apis/storage.k8s.io/v1/csinodes', { metadata: { name }, spec: { drivers } }).catch(
+      ifChanged,
+    )
     await this.#call('POST', '/api/v1/nodes', {
       metadata: {
         name,
-        labels: { 'kubernetes.io/hostname': name, 'kubernetes.io/os': 'linux' },
+        labels: { 'kubernetes.io/hostname': name, 'kubernetes.io/os': 'linux', 'kubernetes.io/arch': architecture },
         annotations: {
           'alpha.kubernetes.io/provided-node-ip': state.privateAddress,
           'volumes.kubernetes.io/controller-managed-attach-detach': 'true',
@@ -49,9 +59,14 @@ export class Kubelets {
   }
 
   /** The machine is lost or stopped, and Kubernetes has noticed the silence. */
-  async fail({ key, name }, mishap?: 'lost' | 'stopped') {
+  async fail({ key, name }, mishap?: 'lost' | 'stopped' | 'unknown') {
     if (mishap) this.#ledger.mishaps.set(key, mishap)
     await this.#call('PATCH', `/api/v1/nodes/${name}/status`, { status: { conditions: [readiness('Unknown')] } })
+  }
+
+  async recover({ key, name }) {
+    this.#ledger.mishaps.delete(key)
+    await this.#call('PATCH', `/api/v1/nodes/${name}/status`, { status: { conditions: [readiness('True')] } })
   }
 
   async #tend({ metadata: { namespace, name, uid, deletionTimestamp }, status }) {

@@ -1,7 +1,7 @@
 import t from 'tap'
 import { offering } from '../../support/memory-ledger.ts'
 import { UNINITIALIZED } from './kubelets.ts'
-import { budget, deployment, hostBoundVolume, pod } from './objects.ts'
+import { budget, daemonSet, deployment, hostBoundVolume, pod } from './objects.ts'
 import { eventually, stories } from './world.ts'
 
 const story = await stories(t)
@@ -68,8 +68,7 @@ await story(
 await story('a pool grows from zero by the type that fits beside its DaemonSets', async (t, world) => {
   const { ledger } = world
   ledger.setPool('w'.repeat(63), { min: 0, offerings: [offering('small', 1), offering('medium', 2)] })
-  const { metadata, spec } = deployment('logs', 0, { cpu: '400m' })
-  await world.create('daemonsets', { metadata, spec: { selector: spec.selector, template: spec.template } })
+  await world.create('daemonsets', daemonSet('logs', { cpu: '400m' }))
   await world.create('pods', pod('job', { cpu: '700m' }))
   world.startProvider()
   await world.runningPods(2)

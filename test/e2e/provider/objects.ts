@@ -7,9 +7,20 @@ const GROUPS = {
   poddisruptionbudgets: 'policy',
   storageclasses: 'storage.k8s.io',
   volumeattachments: 'storage.k8s.io',
+  csinodes: 'storage.k8s.io',
   leases: 'coordination.k8s.io',
+  runtimeclasses: 'node.k8s.io',
+  certificatesigningrequests: 'certificates.k8s.io',
 }
-const CLUSTER_WIDE = ['nodes', 'persistentvolumes', 'storageclasses', 'volumeattachments']
+const CLUSTER_WIDE = [
+  'nodes',
+  'persistentvolumes',
+  'storageclasses',
+  'volumeattachments',
+  'csinodes',
+  'runtimeclasses',
+  'certificatesigningrequests',
+]
 
 export function pathOf(plural: string, namespace: string, name = '') {
   const group = plural in GROUPS ? `/apis/${GROUPS[plural]}/v1` : '/api/v1'
@@ -32,6 +43,11 @@ export function deployment(name: string, replicas: number, options = {}) {
     metadata: { name },
     spec: { replicas, selector: { matchLabels: { app: name } }, template: pod(name, options) },
   }
+}
+
+export function daemonSet(name: string, options = {}) {
+  const { metadata, spec } = deployment(name, 0, options)
+  return { metadata, spec: { selector: spec.selector, template: spec.template } }
 }
 
 export function service(name: string, spec = {}, annotations = {}) {

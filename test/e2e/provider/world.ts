@@ -15,7 +15,9 @@ import { pathOf } from './objects.ts'
 
 /** Owners come before what they would make again. */
 const SWEPT = `deployments replicasets daemonsets poddisruptionbudgets pods services persistentvolumeclaims nodes
-  volumeattachments persistentvolumes`.split(/\s+/)
+  volumeattachments persistentvolumes csinodes`.split(/\s+/)
+
+const STATUS = pathOf('configmaps', 'kube-system', 'slipway-status')
 
 export const eventually = <T>(ask: () => T | Promise<T>) => until(ask, { everyMs: 100, deadlineMs: 90_000 })
 
@@ -145,6 +147,12 @@ export class World {
     return event.message
   }
 
+  /** The provider's `decisions` or its `pending` pods, as it last reported them. */
+  async reported(part: string) {
+    const { data } = await this.plane.call('GET', STATUS)
+    return (data?.[part]?.match(/.+/g) ?? []).map((line) => JSON.parse(line))
+  }
+
   async close() {
     for (const stop of this.#stops) await stop()
     const { call } = this.plane
@@ -162,5 +170,6 @@ export class World {
       return found === 0
     })
     await call('DELETE', '/api/v1/namespaces/default/events')
+    await call('PATCH', STATUS, { data: null })
   }
 }

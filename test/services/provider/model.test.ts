@@ -62,7 +62,7 @@ await t.test("a balancer's members", async (t) => {
 
 await t.test("a Node that claims another machine's address keeps its taint", async (t) => {
   const node = nodeOf('n', { metadata: { annotations: { 'alpha.kubernetes.io/provided-node-ip': '10.0.0.9' } } })
-  t.match(initialisation(node, {}, { privateAddress: '10.0.0.1' }).problem, '--node-ip is 10.0.0.9')
+  t.match(initialisation(node, { state: { privateAddress: '10.0.0.1' } }, false).problem, '--node-ip is 10.0.0.9')
 })
 
 await t.test('only a disk that is never used raw is marked as made for a filesystem', async (t) => {

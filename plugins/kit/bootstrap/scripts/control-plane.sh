@@ -51,7 +51,7 @@ start_api() {
     --service-account-key-file=$pki/sa.pub --service-account-signing-key-file=$pki/sa.key \
     --service-account-issuer="https://kubernetes.default.svc.$DNS_DOMAIN" \
     --kubelet-client-certificate=$pki/apiserver-kubelet-client.crt --kubelet-client-key=$pki/apiserver-kubelet-client.key \
-    --kubelet-preferred-address-types=InternalIP \
+    --kubelet-preferred-address-types=InternalIP --kubelet-certificate-authority=$pki/ca.crt \
     --proxy-client-cert-file=$pki/front-proxy-client.crt --proxy-client-key-file=$pki/front-proxy-client.key \
     --requestheader-client-ca-file=$pki/front-proxy-ca.crt --requestheader-allowed-names=front-proxy-client \
     --requestheader-username-headers=X-Remote-User --requestheader-group-headers=X-Remote-Group \

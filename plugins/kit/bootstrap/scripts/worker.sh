@@ -82,6 +82,7 @@ apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
 authentication: { x509: { clientCAFile: $etc/ca.crt } }
 rotateCertificates: true
+serverTLSBootstrap: true
 clusterDomain: "$DNS_DOMAIN"
 clusterDNS: ["$DNS_ADDRESS"]
 maxPods: $MAX_PODS

@@ -1,0 +1,54 @@
+import type { Resource } from '../../../plugins/sdk/index.ts'
+import type { Cluster } from '../../client/index.ts'
+import { ownerOf } from '../commands/resources.ts'
+import { table } from './output.ts'
+
+const DECISIONS_SHOWN = 10
+
+const money = (perHour: number): string => String(Number(perHour.toFixed(4)))
+
+function tableIfAny<Row extends object>(rows: Row[], columns: (keyof Row & string)[]): string | undefined {
+  return rows.length > 0 ? table(rows, columns) : undefined
+}
+
+export function describeCluster(cluster: Cluster): string {
+  const { deployment_id, kubernetes_version, endpoint, phase, cost_per_hour, max_cost_per_hour: cap } = cluster
+  const pools = cluster.pools.map((pool) => ({ ...pool, pool: pool.name, 'cost/h': money(pool.cost_per_hour) }))
+  const machines = cluster.machines.map((machine) => ({
+    ...machine,
+    machine: machine.name,
+    type: machine.spot ? `${machine.type} (spot)` : machine.type,
+    'cost/h': money(machine.cost_per_hour),
+  }))
+  const pending = cluster.pending.map(({ pod, count, reason }) => ({
+    pending: count > 1 ? `${pod} and ${count - 1} more` : pod,
+    reason,
+  }))
+  const decisions = cluster.decisions.slice(-DECISIONS_SHOWN).map(({ at, action, subject, reason }) => ({
+    time: at.replace(/\.\d+/, ''),
+    decision: `${action} ${subject}`,
+    reason,
+  }))
+  const balancers = (cluster.load_balancers as Resource<'load_balancer'>[]).map((balancer) => ({
+    load_balancer: ownerOf(balancer),
+    address: balancer.state?.address,
+    phase: balancer.phase,
+  }))
+  const volumes = (cluster.volumes as Resource<'volume'>[]).map((volume) => ({
+    volume: ownerOf(volume),
+    size: `${Number((volume.spec.sizeBytes / 2 ** 30).toPrecision(3))} GiB`,
+    zone: volume.spec.zone,
+    phase: volume.phase,
+  }))
+  const paragraphs = [
+    `${deployment_id}: Kubernetes ${kubernetes_version} at ${endpoint}, ${phase}
+Its machines cost ${money(cost_per_hour)} an hour${cap === null ? '' : `, of at most ${money(cap)}`}.`,
+    tableIfAny(pools, ['pool', 'cloud', 'machines', 'min', 'max', 'weight', 'cost/h']),
+    table(machines, ['machine', 'pool', 'type', 'zone', 'address', 'phase', 'node', 'cost/h']),
+    tableIfAny(balancers, ['load_balancer', 'address', 'phase']),
+    tableIfAny(volumes, ['volume', 'size', 'zone', 'phase']),
+    tableIfAny(pending, ['pending', 'reason']),
+    tableIfAny(decisions, ['time', 'decision', 'reason']),
+  ]
+  return paragraphs.filter(Boolean).join('\n\n')
+}

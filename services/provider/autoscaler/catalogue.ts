@@ -1,0 +1,123 @@
+import { isDeepStrictEqual } from 'node:util'
+import type { Offering } from '../../../plugins/sdk/index.ts'
+import type { Context } from '../context.ts'
+import { isWanted } from '../ledger/orders.ts'
+import { isStartupTaint, type Node } from '../model/node.ts'
+import { type Amounts, larger } from '../model/quantity.ts'
+import { asPlacement, asShape, type Shape } from '../model/shape.ts'
+import { DRIVER, HOSTNAME_LABEL } from '../names.ts'
+import { labelsFor, type Pool, poolMachineOf } from '../nodes/fleet.ts'
+import { type Host, misfit, type Resident, slotsOf } from './host.ts'
+import { type Template, templateId } from './snapshot.ts'
+
+type Sources = Pick<Context, 'cluster' | 'ledger'>
+
+/**
+ * What each offering would be as a node. What real nodes and pods have shown outweighs what was promised, and is
+ * remembered after they have gone: or a machine that turned out too small would be removed, forgotten and bought again.
+ */
+export class Catalogue {
+  readonly #sources: Sources
+  /** By pool and machine type. */
+  readonly #measured = new Map<string, Amounts>()
+  /** By DaemonSet. Admission, such as a LimitRange, can give its pods requests that its template lacks. */
+  readonly #admitted = new Map<string, Shape>()
+  #templates: Map<string, Template> | undefined
+
+  constructor(sources: Sources) {
+    this.#sources = sources
+    const { cluster, ledger } = sources
+    ledger.rows.subscribe(({ kind }) => {
+      if (kind === 'pool') this.#templates = undefined
+    })
+    cluster.daemonSets.subscribe(({ uid }, { before, after }) => {
+      if (before?.shape.id === after?.shape.id) return
+      this.#admitted.delete(uid)
+      this.#templates = undefined
+    })
+    cluster.pods.subscribe(({ controller, shape }, { before }) => {
+      if (before || controller?.kind !== 'DaemonSet') return
+      const { requests, placement } = shape
+      const known = this.#admitted.get(controller.uid)
+      if (known && isDeepStrictEqual([known.requests, known.placement.tolerations], [requests, placement.tolerations]))
+        return
+      this.#admitted.set(controller.uid, shape)
+      this.#templates = undefined
+    })
+    cluster.nodes.subscribe((node) => this.#measure(node))
+    cluster.csiNodes.subscribe(({ name }) => this.#measure(cluster.nodes.get(name)))
+  }
+
+  /** By id, in order. */
+  templates(): ReadonlyMap<string, Template> {
+    if (this.#templates) return this.#templates
+    const daemons = this.#daemons()
+    const templates = this.#sources.ledger
+      .all('pool')
+      .filter(isWanted)
+      .flatMap((pool) => (pool.state?.offerings ?? []).map((offering) => this.#templateOf(pool, offering, daemons)))
+      .sort((a, b) => (a.id < b.id ? -1 : 1))
+    this.#templates = new Map(templates.map((template) => [template.id, template]))
+    return this.#templates
+  }
+
+  /** With the attachments that its drivers allow. */
+  allocatableOf(node: Node): Amounts {
+    const limits = this.#sources.cluster.csiNodes.get(node.name)?.limits ?? []
+    return { ...node.allocatable, ...Object.fromEntries(limits.map(({ driver, count }) => [slotsOf(driver), count])) }
+  }
+
+  /** The least that any node of a type has offered. Devices and drivers show up late, so nothing counts as no news. */
+  #measure(node: Node | undefined): void {
+    const found = node?.ready === 'True' && poolMachineOf(this.#sources.ledger, node)
+    if (!found) return
+    const key = `${found.pool.name}/${found.machine.spec.type}`
+    const measured = this.#measured.get(key) ?? {}
+    this.#measured.set(key, measured)
+    for (const [resource, amount] of Object.entries(this.allocatableOf(node))) {
+      if (amount === 0 || amount >= (measured[resource] ?? Number.POSITIVE_INFINITY)) continue
+      measured[resource] = amount
+      this.#templates = undefined
+    }
+  }
+
+  #daemons(): Resident[] {
+    return this.#sources.cluster.daemonSets.all().map(({ uid, shape, badge }) => {
+      const admitted = this.#admitted.get(uid) ?? shape
+      const placement = asPlacement({ ...shape.placement, tolerations: admitted.placement.tolerations })
+      return { badge, shape: asShape({ ...shape, requests: larger(shape.requests, admitted.requests), placement }) }
+    })
+  }
+
+  #templateOf(pool: Pool, offering: Offering, daemons: Resident[]): Template {
+    const id = templateId(pool.name, offering)
+    const { architecture, maxVolumes, allocatable, devices } = offering
+    const bare: Host = {
+      name: id,
+      kind: id,
+      labels: {
+        ...labelsFor(pool, offering),
+        [HOSTNAME_LABEL]: id,
+        'kubernetes.io/os': 'linux',
+        'kubernetes.io/arch': architecture,
+        'beta.kubernetes.io/os': 'linux',
+        'beta.kubernetes.io/arch': architecture,
+      },
+      taints: pool.spec.taints.filter((taint) => !isStartupTaint(taint)),
+      allocatable: {
+        cpu: allocatable.cpuMillis,
+        memory: allocatable.memoryBytes,
+        pods: allocatable.pods,
+        // An offering does not state its disk, so that is learnt from the first node.
+        'ephemeral-storage': Number.POSITIVE_INFINITY,
+        [slotsOf(DRIVER)]: maxVolumes,
+        ...devices,
+        ...this.#measured.get(`${pool.name}/${offering.type}`),
+      },
+      residents: [],
+      tried: false,
+    }
+    const residents = daemons.filter(({ shape }) => !misfit(shape.placement, bare))
+    return { id, pool: pool.name, network: pool.parent ?? '', offering, host: { ...bare, residents } }
+  }
+}
