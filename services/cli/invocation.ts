@@ -36,3 +36,6 @@ export function invocation(): string {
 /** Makes the commands that a message quotes work as printed. */
 export const runnable = (message: string): string =>
   message.includes('`slipway ') ? message.replaceAll('`slipway ', () => `\`${invocation()} `) : message
+
+/** A provider mostly waits, so it is not worth the 48 MB that V8 would set aside for new objects. */
+export const PROVIDER_NODE_FLAGS = ['--max-semi-space-size=2']

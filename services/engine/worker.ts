@@ -16,6 +16,8 @@ const HOUSEKEEPING_MS = 60 * 60 * 1000
 const GRACE_MS = 10_000
 /** For each kind of resource apart, so that slow machines never delay a load balancer. */
 const RESOURCES_AT_ONCE = 50
+/** A machine keeps its turn for the minutes that it takes to join, mostly waiting, and a burst of pods needs hundreds. */
+const MACHINES_AT_ONCE = 500
 const CHANCES_PER_EXECUTION = 3
 
 /** Takes jobs from the queue, and looks in the store for those that the queue lost. */
@@ -59,8 +61,8 @@ export class Worker {
   }
 
   #lane(name: Job['lane']): Slots {
-    const lane =
-      this.#lanes.get(name) ?? new Slots(name === 'execution' ? this.#engine.settings.concurrency : RESOURCES_AT_ONCE)
+    const widths: Record<string, number> = { execution: this.#engine.settings.concurrency, machine: MACHINES_AT_ONCE }
+    const lane = this.#lanes.get(name) ?? new Slots(widths[name] ?? RESOURCES_AT_ONCE)
     this.#lanes.set(name, lane)
     return lane
   }

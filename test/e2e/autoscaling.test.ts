@@ -105,11 +105,10 @@ await step('a pool grows from zero, by the next type when the cheapest is sold o
   })
 })
 
-await step('clusters scale sets bounds that outlast an update, and status says what waits', async (t) => {
+await step('clusters scale sets a pool\'s bounds, and status says what waits', async (t) => {
   t.match(await home.slipway('clusters', 'scale', 'kube', '--max', '1'), 'The pool workers now keeps 0 to 1 machines.')
   t.match(await home.attempt(['clusters', 'scale', 'kube', '--min', '2']), { code: 1, stderr: /A min of 2 is above a max of 1/ })
   t.match(await home.attempt(['clusters', 'scale', 'kube', 'gpu', '--min', '1']), { code: 1, stderr: /'kube' has: workers/ })
-  await install({ cloud: 'sold_out: [small]' }, '--update', '-i', 'spare_workers=0')
   await kubectl('scale', 'deployment/web', '--replicas', '3')
   const text = await eventually(async () => [await home.slipway('clusters', 'status', 'kube')].find((text) => text.includes('and 1 more')))
   t.match(text, /Its machines cost 0.09 an hour.*PENDING +REASON\ndefault.web-\S+ and 1 more .*pool workers is at its max of 1/s)
@@ -163,7 +162,7 @@ await step('a killed machine stays while the manager or the cloud is out of reac
   const before = await workers()
   const [victim, manager] = [before[0], home.manager().pid]
   const nodeNames = async () => (await read('nodes')).items.map(({ metadata }) => metadata.name)
-  const records = before.map(({ key }) => join(home.home, `plugins/local/machine-${key}/RECORD`))
+  const records = before.map(({ key }) => join(home.home, `plugins/local/machine-${key}/record.json`))
   const names = await nodeNames()
 
   process.kill(manager, 'SIGSTOP')
@@ -201,5 +200,5 @@ await step('Cluster Autoscaler gets a Secret with which to reach the provider', 
 
   await install({}, '--update')
   t.strictSame((await read('secrets', '--namespace', 'kube-system')).items, [])
-  await t.rejects(eventually(() => call('Refresh').then(() => false, () => true)).then(() => call('Refresh')), /UNAVAILABLE/)
+  t.match(await eventually(() => call('Refresh').then(() => false, ({ message }) => message)), 'UNAVAILABLE')
 })

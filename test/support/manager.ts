@@ -42,8 +42,8 @@ function checkReply(method: string, url: URL, body: unknown) {
   if (!url.searchParams.has('_include')) route.reply.parse(body)
 }
 
-export async function openManager(t: Test, backing: Backing = {}, settings = {}) {
-  const rig = await openRig(backing, {}, settings)
+export async function openManager(t: Pick<Test, 'teardown'>, backing: Backing = {}, settings = {}, plugins = {}) {
+  const rig = await openRig(backing, plugins, settings)
   const { engine } = rig
   await ensureAdmin(engine, ADMIN_PASSWORD)
   const keySource = { read: () => Promise.reject(new Error('The rig keeps its key to itself.')) }

@@ -12,7 +12,7 @@ import {
 } from '../../manager/index.ts'
 import { tokens } from '../../store/index.ts'
 import { inHome, readIfThere, writePrivate } from '../home.ts'
-import { MAIN } from '../invocation.ts'
+import { MAIN, PROVIDER_NODE_FLAGS } from '../invocation.ts'
 import { type LocalManager, managerFile } from '../local-manager.ts'
 import { VERSION } from '../version.ts'
 import { inBackground, openEngine, startWorker } from './engine.ts'
@@ -32,7 +32,7 @@ function launchProvider(
   signal.throwIfAborted()
   const child = spawn(
     process.execPath,
-    ['--max-semi-space-size=2', MAIN, 'provider', '--supervised', '--deployment-id', deploymentId],
+    [...PROVIDER_NODE_FLAGS, MAIN, 'provider', '--supervised', '--deployment-id', deploymentId],
     {
       stdio: ['pipe', 'ignore', 'inherit'],
     },

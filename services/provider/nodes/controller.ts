@@ -2,10 +2,10 @@ import { isDeepStrictEqual } from 'node:util'
 import type { Machine as MachineState } from '../../../plugins/sdk/index.ts'
 import type { Context, Controller } from '../context.ts'
 import { isWanted, subjectOf } from '../ledger/orders.ts'
-import { hasTaint, isInitialised, isLeaving, type Node, taintsWithout } from '../model/node.ts'
+import { hasTaint, isInitialised, type Node, taintsWithout } from '../model/node.ts'
 import { MACHINE_FINALIZER, SHUTDOWN_TAINT } from '../names.ts'
-import { messageOf, Outdated } from '../runtime/errors.ts'
 import { type Outcome, SETTLED, type WorkQueue } from '../runtime/work-queue.ts'
+import { bury } from './burial.ts'
 import { type Machine, type PoolMachine, poolMachineOf } from './fleet.ts'
 import { addressesOf, initialisation, labelCorrections } from './initialise.ts'
 import type { Inquiries } from './inquiries.ts'
@@ -34,12 +34,12 @@ export class NodeController implements Controller {
     const seen = cluster.nodes.get(name)
     if (!seen) return SETTLED
     const found = poolMachineOf(ledger, seen)
-    if (!found) return this.#bury(seen)
+    if (!found) return bury(seen, this.#context)
     const { machine } = found
     if (!machine.state) return SETTLED
     // The finalizer is all that will mark the Node as ours once its machine has left the ledger.
     const node = seen.deletedAt ? seen : await kube.addFinalizer(seen, MACHINE_FINALIZER)
-    if (machine.phase === 'lost') return this.#bury(node)
+    if (machine.phase === 'lost') return bury(node, this.#context)
     if (!isWanted(machine)) return SETTLED
 
     const routing = await this.#route(node, machine)
@@ -91,29 +91,5 @@ export class NodeController implements Controller {
     const taints = taintsWithout(node, SHUTDOWN_TAINT)
     if (stopped) taints.push({ key: SHUTDOWN_TAINT, effect: 'NoSchedule' })
     await kube.patch(node, { spec: { taints } })
-  }
-
-  /** Deletes a Node of ours whose machine is gone. */
-  async #bury(node: Node): Promise<Outcome> {
-    const { kube, events, ledger } = this.#context
-    // A kubelet that still reports outweighs a ledger that has been restored from before its machine was made.
-    if (!node.finalizers.includes(MACHINE_FINALIZER) || (node.ready === 'True' && !isLeaving(node))) return SETTLED
-    ledger.assertCurrent()
-    events.normal(node, 'DeletingNode', 'Deleting the Node, because its machine is gone')
-    // Kubernetes would wait six minutes for the dead kubelet to unmount them, even once the Node is gone.
-    if (node.hasVolumesMounted) await kube.patch(node, { status: { volumesInUse: null } }, '/status')
-    else if (node.deletedAt) await kube.removeFinalizer(node, MACHINE_FINALIZER)
-    else await this.#delete(node)
-    return SETTLED
-  }
-
-  async #delete(node: Node): Promise<void> {
-    const { kube, events } = this.#context
-    try {
-      await kube.delete(node)
-    } catch (error) {
-      if (!(error instanceof Outdated)) events.warning(node, 'DeletingNodeFailed', messageOf(error))
-      throw error
-    }
   }
 }

@@ -3,7 +3,7 @@ import { MINUTE } from '../../../services/provider/runtime/clock.ts'
 import { offering } from '../../support/memory-ledger.ts'
 import { LeapingClock } from '../../support/provider-clocks.ts'
 import { ifChanged } from './kubelets.ts'
-import { claim, deployment, pathOf, pod, service } from './objects.ts'
+import { claim, deployment, pod, service } from './objects.ts'
 import { eventually, stories } from './world.ts'
 
 const story = await stories(t)
@@ -89,14 +89,11 @@ await story("a lost machine's disk is kept, and goes to the pod's next node", as
   const [machine] = await world.readyNodes(1).then(() => ledger.live('machine'))
   const { status } = await world.when('nodes', machine.name, ({ status }) => status.volumesAttached)
   await world.patch('nodes', `${machine.name}/status`, { status: { volumesInUse: [status.volumesAttached[0].name] } })
-  const [{ metadata }] = await world.runningPods(1)
+  await world.runningPods(1)
 
   await world.kubelets.fail(machine, 'lost')
+  await world.when('nodes', machine.name, ({ spec }) => spec.taints.some(({ key }) => key.endsWith('/out-of-service')))
   await world.exactly(1, 'nodes', ({ metadata }) => metadata.name !== machine.name)
-  // Kubernetes does this itself, but only after a minute.
-  await world.plane
-    .call('DELETE', pathOf('pods', world.namespace, metadata.name), { gracePeriodSeconds: 0 })
-    .catch(ifChanged)
   await world.exactly(1, 'volumeattachments', ({ spec, status }) => status.attached && spec.nodeName !== machine.name)
   t.strictSame(history(ledger.ever('volume')), ['zone-a ready'])
 })

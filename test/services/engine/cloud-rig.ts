@@ -7,7 +7,9 @@ import { type Backing, openRig } from '../../support/rig.ts'
 export async function cloudRig(t: Test, backing: Backing) {
   const cloud = new Cloud({ hasIdempotencyTokens: false, visibilityDelayMs: 0 }, Date.now)
   const faults = new Map<string, Error>()
+  const requests: string[] = []
   const simulated = cloudPlugin(cloud, async (request, effect) => {
+    requests.push(request)
     if (faults.has(request)) throw faults.get(request)
     return effect()
   })
@@ -24,5 +26,5 @@ export async function cloudRig(t: Test, backing: Backing) {
     return deployment
   }
   const kinds = () => [...cloud.things.values()].map(({ kind }) => kind).sort()
-  return { ...rig, cloud, faults, install, kinds }
+  return { ...rig, cloud, faults, requests, install, kinds }
 }
