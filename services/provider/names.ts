@@ -30,3 +30,5 @@ export const SHUTDOWN_TAINT = 'node.cloudprovider.kubernetes.io/shutdown'
 export const NOT_READY_TAINT = 'node.kubernetes.io/not-ready'
 /** Cluster Autoscaler's, which kube-proxy and other tools know. Its value is when the removal began, in Unix seconds. */
 export const LEAVING_TAINT = 'ToBeDeletedByClusterAutoscaler'
+/** Also Cluster Autoscaler's. It only has the scheduler prefer other nodes. */
+export const CANDIDATE_TAINT = 'DeletionCandidateOfClusterAutoscaler'

@@ -25,8 +25,15 @@ const OFFERINGS = catalogue(400, dice(1))
 function packing() {
   const script = fileURLToPath(new URL('autoscaler/packing.js', import.meta.url))
   const runs = (kind: string) =>
-    SEEDS.map((seed) => JSON.parse(execFileSync(process.execPath, [...PROVIDER_NODE_FLAGS, script, `${seed}`, kind], { encoding: 'utf8' })))
-  const [ruled, free] = [runs('ruled').map(({ cpuSeconds }) => cpuSeconds), runs('free').map(({ excess }) => excess * 100)]
+    SEEDS.map((seed) =>
+      JSON.parse(
+        execFileSync(process.execPath, [...PROVIDER_NODE_FLAGS, script, `${seed}`, kind], { encoding: 'utf8' }),
+      ),
+    )
+  const [ruled, free] = [
+    runs('ruled').map(({ cpuSeconds }) => cpuSeconds),
+    runs('free').map(({ excess }) => excess * 100),
+  ]
   return [
     atMost('20,000 pods with rules: median', median(ruled), 's of CPU', 1),
     atMost('20,000 pods with rules: worst', Math.max(...ruled), 's of CPU', 1),
@@ -43,16 +50,24 @@ async function lonePods({ createPods, markUnschedulable, requests }: Stage, titl
     await createPods([podOf(`lone-${index}`, 'lone', { containers })])
     await sleep(between(100, 300))
     const start = performance.now()
-    await Promise.all([once(requests, 'create machine').then(() => waits.push(performance.now() - start)), markUnschedulable(`lone-${index}`)])
+    await Promise.all([
+      once(requests, 'create machine').then(() => waits.push(performance.now() - start)),
+      markUnschedulable(`lone-${index}`),
+    ])
   }
   const p99 = waits.toSorted((a, b) => a - b)[Math.ceil(LONE_PODS * 0.99) - 1]
-  return [atMost(`lone pod, ${title}: median`, median(waits), 'ms', 250), atMost(`lone pod, ${title}: 99th percentile`, p99, 'ms', 1000)]
+  return [
+    atMost(`lone pod, ${title}: median`, median(waits), 'ms', 250),
+    atMost(`lone pod, ${title}: 99th percentile`, p99, 'ms', 1000),
+  ]
 }
 
 /** One application after another, which is the order that suits a packer least. */
 async function burst(stage: Stage, seed: number) {
   const apps = applications(BURST, dice(seed))
-  const pods = apps.flatMap(({ app, count, spec }) => Array.from({ length: count }, (_, index) => podOf(`${app}-${index}`, app, spec)))
+  const pods = apps.flatMap(({ app, count, spec }) =>
+    Array.from({ length: count }, (_, index) => podOf([app, index].join('-'), app, spec)),
+  )
   await stage.createPods(pods)
   await stage.startProvider()
   let lastOrder
@@ -76,7 +91,11 @@ async function burst(stage: Stage, seed: number) {
   const oneBatch = new Scene({ offerings: OFFERINGS, max: 5000 })
   for (const { app, count, spec } of apps) oneBatch.pods(app, count, spec)
   const cost = bought.reduce((sum, { pricePerHour }) => sum + pricePerHour, 0)
-  return { arrivalMs: lastPod - start, lagMs: lastOrder - lastPod, excess: (cost / costOf(oneBatch.plan().purchases) - 1) * 100 }
+  return {
+    arrivalMs: lastPod - start,
+    lagMs: lastOrder - lastPod,
+    excess: (cost / costOf(oneBatch.plan().purchases) - 1) * 100,
+  }
 }
 
 async function bursts() {
@@ -104,14 +123,31 @@ async function large(stage: Stage) {
 
   const [before, start] = [cpuSecondsOf(provider), performance.now()]
   for (let node = 0; performance.now() - start < IDLE_MS; node++) {
-    await Promise.all([stage.plane.call('PATCH', `/api/v1/nodes/node-${node}/status`, { status: heartbeat() }), sleep(STATUS_EVERY_MS / NODES)])
+    await Promise.all([
+      stage.plane.call('PATCH', `/api/v1/nodes/node-${node}/status`, { status: heartbeat() }),
+      sleep(STATUS_EVERY_MS / NODES),
+    ])
   }
   const idle = [
-    atMost('1,000 nodes, idle: processor', ((cpuSecondsOf(provider) - before) / (performance.now() - start)) * 100_000, '% of a core', 2),
+    atMost(
+      '1,000 nodes, idle: processor',
+      ((cpuSecondsOf(provider) - before) / (performance.now() - start)) * 100_000,
+      '% of a core',
+      2,
+    ),
     figure('1,000 nodes, start and idle: cloud calls', calls.length, 'calls'),
-    atMost('1,000 nodes, start and idle: calls about one machine', calls.filter((call) => /^(find|change) machine/.test(call)).length, 'calls', 0),
+    atMost(
+      '1,000 nodes, start and idle: calls about one machine',
+      calls.filter((call) => /^(find|change) machine/.test(call)).length,
+      'calls',
+      0,
+    ),
   ]
-  return [...(await lonePods(stage, '1,000 nodes')), ...idle, atMost('1,000 nodes: peak memory', memoryOf(provider, 'VmHWM'), 'MB', 250)]
+  return [
+    ...(await lonePods(stage, '1,000 nodes')),
+    ...idle,
+    atMost('1,000 nodes: peak memory', memoryOf(provider, 'VmHWM'), 'MB', 250),
+  ]
 }
 
 const onStage = (work) => () => scoped(async (scope) => work(await openStage(scope, OFFERINGS)))

@@ -22,7 +22,8 @@ const kubectl = (...args: string[]) => home.run(KUBECTL, ['--kubeconfig', kubeco
 const read = async (...what: string[]) => JSON.parse(await kubectl('get', ...what, '--output', 'json'))
 const eventually = <T>(ask: () => Promise<T> | T) => until(ask, { everyMs: 500, deadlineMs: 240_000 })
 const status = () => home.json('clusters', 'status', 'kube')
-const ledger = async (kind: string) => (await home.json('resources', 'list')).filter((resource) => resource.kind === kind)
+const ledger = async (kind: string) =>
+  (await home.json('resources', 'list')).filter((resource) => resource.kind === kind)
 const workers = async () => (await ledger('machine')).filter(({ owner }) => owner === 'provider')
 const decisions = async (action: string) => (await status()).decisions.filter((decision) => decision.action === action)
 const rolledOut = () => kubectl('rollout', 'status', 'deployment/web', '--timeout', '240s')
@@ -35,7 +36,8 @@ async function killProvider() {
 /** Installs or updates the shipped blueprint, with more settings for its cloud and its cluster. */
 function install({ cloud = '', cluster = '' }, ...flags: string[]) {
   cpSync(inCheckout('blueprints/kubernetes'), join(blueprint, '..'), { recursive: true })
-  const edit = (file: string, after: string, more: string) => writeFileSync(file, readFileSync(file, 'utf8').replace(after, after + more))
+  const edit = (file: string, after: string, more: string) =>
+    writeFileSync(file, readFileSync(file, 'utf8').replace(after, after + more))
   edit(blueprint, 'iaas: local', cloud && `, ${cloud}`)
   edit(join(blueprint, '../cluster.yaml'), 'get_input: repair_after }', `\n      ${cluster}`)
   const inputs = ['min_workers=0', 'worker_types=[small, medium]', 'repair_after=5s'].flatMap((input) => ['-i', input])
@@ -71,7 +73,9 @@ const WEB = {
 function request(address: string) {
   return new Promise<string | undefined>((resolve) => {
     get(`http://${address}/`, { agent: false, signal: AbortSignal.timeout(10_000) }, (response) => {
-      response.resume().on('end', () => resolve(response.statusCode === 200 ? undefined : `status ${response.statusCode}`))
+      response
+        .resume()
+        .on('end', () => resolve(response.statusCode === 200 ? undefined : `status ${response.statusCode}`))
       response.on('error', ({ message }) => resolve(message))
     }).on('error', ({ message }) => resolve(message))
   })
@@ -92,7 +96,10 @@ await step('a pool grows from zero, by the next type when the cheapest is sold o
   await install({ cloud: 'sold_out: [small]' })
   writeFileSync(kubeconfig, await home.slipway('clusters', 'kubeconfig', 'kube'))
   t.strictSame(await workers(), [])
-  await apply('Deployment', 'apps/v1', { metadata: { name: 'web' }, spec: { replicas: 1, selector: { matchLabels: { app: 'web' } }, template: WEB } })
+  await apply('Deployment', 'apps/v1', {
+    metadata: { name: 'web' },
+    spec: { replicas: 1, selector: { matchLabels: { app: 'web' } }, template: WEB },
+  })
   await rolledOut()
   t.match(await status(), {
     cost_per_hour: 0.09,
@@ -105,18 +112,30 @@ await step('a pool grows from zero, by the next type when the cheapest is sold o
   })
 })
 
-await step('clusters scale sets a pool\'s bounds, and status says what waits', async (t) => {
+await step("clusters scale sets a pool's bounds, and status says what waits", async (t) => {
   t.match(await home.slipway('clusters', 'scale', 'kube', '--max', '1'), 'The pool workers now keeps 0 to 1 machines.')
-  t.match(await home.attempt(['clusters', 'scale', 'kube', '--min', '2']), { code: 1, stderr: /A min of 2 is above a max of 1/ })
-  t.match(await home.attempt(['clusters', 'scale', 'kube', 'gpu', '--min', '1']), { code: 1, stderr: /'kube' has: workers/ })
+  t.match(await home.attempt(['clusters', 'scale', 'kube', '--min', '2']), {
+    code: 1,
+    stderr: /A min of 2 is above a max of 1/,
+  })
+  t.match(await home.attempt(['clusters', 'scale', 'kube', 'gpu', '--min', '1']), {
+    code: 1,
+    stderr: /'kube' has: workers/,
+  })
   await kubectl('scale', 'deployment/web', '--replicas', '3')
-  const text = await eventually(async () => [await home.slipway('clusters', 'status', 'kube')].find((text) => text.includes('and 1 more')))
-  t.match(text, /Its machines cost 0.09 an hour.*PENDING +REASON\ndefault.web-\S+ and 1 more .*pool workers is at its max of 1/s)
+  const text = await eventually(async () =>
+    [await home.slipway('clusters', 'status', 'kube')].find((text) => text.includes('and 1 more')),
+  )
+  t.match(
+    text,
+    /Its machines cost 0.09 an hour.*PENDING +REASON\ndefault.web-\S+ and 1 more .*pool workers is at its max of 1/s,
+  )
 })
 
 await step('a provider that is killed in mid-scale-up buys no extra machine', async (t) => {
   const seen = new Set<string>()
-  const look = async () => (await workers()).filter(({ spec }) => spec.type === 'medium').map(({ key }) => seen.add(key)).length
+  const look = async () =>
+    (await workers()).filter(({ spec }) => spec.type === 'medium').map(({ key }) => seen.add(key)).length
   await home.slipway('clusters', 'scale', 'kube', 'workers', '--max', '6')
   await until(async () => (await look()) > 1)
   await killProvider()
@@ -127,7 +146,8 @@ await step('a provider that is killed in mid-scale-up buys no extra machine', as
 
 await step('a new provider puts back its own permissions, and a route that was removed', async (t) => {
   const [[network], [route]] = [await ledger('network'), await ledger('route')]
-  const inRouter = (command: string) => shell(`nsenter --net="/run/slipway/$1/router" ip route ${command} "$2"`, network.key, route.spec.cidr)
+  const inRouter = (command: string) =>
+    shell(`nsenter --net="/run/slipway/$1/router" ip route ${command} "$2"`, network.key, route.spec.cidr)
   inRouter('delete')
   await kubectl('delete', 'clusterrole', 'slipway-provider')
   await killProvider()
@@ -138,7 +158,9 @@ await step('nodes are replaced by cheaper ones, one at a time, and no request fa
   await apply('PodDisruptionBudget', 'policy/v1', budget('web', 2))
   await apply('Service', 'v1', service('web', { selector: { app: 'web' }, ports: [{ port: 80, targetPort: 8080 }] }))
   const address = await eventually(async () => (await read('service', 'web')).status.loadBalancer.ingress[0].ip)
-  await until(async () => (await Promise.all(Array.from({ length: 12 }, () => request(address)))).every((fault) => !fault))
+  await until(async () =>
+    (await Promise.all(Array.from({ length: 12 }, () => request(address)))).every((fault) => !fault),
+  )
 
   const answers: Promise<string | undefined>[] = []
   const traffic = setInterval(() => answers.push(request(address)), 25)
@@ -150,7 +172,10 @@ await step('nodes are replaced by cheaper ones, one at a time, and no request fa
     const leaving = nodes.filter(({ metadata }) => metadata.annotations['slipway.io/removal'])
     seen.mostLeaving = Math.max(seen.mostLeaving, leaving.length)
     seen.fewestReady = Math.min(seen.fewestReady, web.status.readyReplicas)
-    return nodes.length === 3 && nodes.every(({ metadata }) => metadata.labels['node.kubernetes.io/instance-type'] === 'small')
+    return (
+      nodes.length === 3 &&
+      nodes.every(({ metadata }) => metadata.labels['node.kubernetes.io/instance-type'] === 'small')
+    )
   })
   clearInterval(traffic)
   t.strictSame((await Promise.all(answers)).filter(Boolean), [], `of ${answers.length} requests`)
@@ -168,20 +193,26 @@ await step('a killed machine stays while the manager or the cloud is out of reac
   process.kill(manager, 'SIGSTOP')
   try {
     await pullThePlug(victim.state)
-    const isSilent = async () => (await read('node', victim.name)).status.conditions.some(({ status }) => status === 'Unknown')
+    const isSilent = async () =>
+      (await read('node', victim.name)).status.conditions.some(({ status }) => status === 'Unknown')
     await Promise.all([sleep(MINUTE), eventually(isSilent)])
     t.strictSame(await nodeNames(), names, 'a minute without the manager')
     // The local cloud is its records, so it can tell nothing while they cannot be read.
-    for (const record of records) (renameSync(record, `${record}.away`), mkdirSync(record))
+    for (const record of records) renameSync(record, `${record}.away`)
+    for (const record of records) mkdirSync(record)
   } finally {
     process.kill(manager, 'SIGCONT')
   }
   await sleep(MINUTE)
   t.strictSame(await nodeNames(), names, 'a minute without the cloud')
-  t.match(await workers(), before.map(({ key }) => ({ key, phase: 'ready' })))
+  t.match(
+    await workers(),
+    before.map(({ key }) => ({ key, phase: 'ready' })),
+  )
   t.match(await decisions('keep'), [{ subject: victim.name, reason: /its cloud cannot tell/ }])
 
-  for (const record of records) (rmdirSync(record), renameSync(`${record}.away`, record))
+  for (const record of records) rmdirSync(record)
+  for (const record of records) renameSync(`${record}.away`, record)
   await eventually(async () => !(await nodeNames()).includes(victim.name) && (await nodeNames()).length === 3)
   await rolledOut()
   t.match(await decisions('repair'), [{ subject: victim.name, reason: /its machine is stopped/ }])
@@ -200,5 +231,13 @@ await step('Cluster Autoscaler gets a Secret with which to reach the provider', 
 
   await install({}, '--update')
   t.strictSame((await read('secrets', '--namespace', 'kube-system')).items, [])
-  t.match(await eventually(() => call('Refresh').then(() => false, ({ message }) => message)), 'UNAVAILABLE')
+  t.match(
+    await eventually(() =>
+      call('Refresh').then(
+        () => false,
+        ({ message }) => message,
+      ),
+    ),
+    'UNAVAILABLE',
+  )
 })

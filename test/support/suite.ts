@@ -13,7 +13,8 @@ const GROUPS = [
   {
     name: 'Simulation and end-to-end tests',
     folders: ['e2e', 'simulation'],
-    jobs: Math.min(availableParallelism(), 4),
+    // They spend most of their time waiting for Kubernetes.
+    jobs: Math.min(availableParallelism() + 1, 4),
   },
   ...(values.slow ? [{ name: 'Slow tests', folders: ['slow'], jobs: 1 }] : []),
 ]

@@ -88,7 +88,9 @@ export const costOf = (purchases) => purchases.reduce((sum, { template }) => sum
 /** The least that the pods' total requests could cost, if machines came in fractions and pods could be split at will. */
 export function lowerBound(offerings, pods, daemons = { cpu: 0, memory: 0, pods: 0 }) {
   const scaled = ({ cpu, memory, pods }) => ({ cpu: cpu / 1000, memory: memory / 2 ** 30, pods })
-  const total = (resource: string) => ({ min: pods.reduce((sum, { shape }) => sum + scaled(shape.requests)[resource], 0) })
+  const total = (resource: string) => ({
+    min: pods.reduce((sum, { shape }) => sum + scaled(shape.requests)[resource], 0),
+  })
   const variables = offerings.map(({ type, allocatable: { cpuMillis, memoryBytes, pods }, pricePerHour }) => {
     const free = { cpu: cpuMillis - daemons.cpu, memory: memoryBytes - daemons.memory, pods: pods - daemons.pods }
     return [type, { ...scaled(free), pricePerHour }]

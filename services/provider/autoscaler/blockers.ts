@@ -3,7 +3,7 @@ import { keyOf } from '../kube/objects.ts'
 import type { Node } from '../model/node.ts'
 import { matchesTerms, selects } from '../model/selectors.ts'
 import type { Volume } from '../model/storage.ts'
-import { type Budget, belongsToNode, type Pod } from '../model/workloads.ts'
+import { type Budget, belongsToNode, isExpendable, type Pod } from '../model/workloads.ts'
 import { MINUTE } from '../runtime/clock.ts'
 
 export type Circumstances = {
@@ -44,7 +44,14 @@ const BLOCKERS = [optedOut, ...[unowned, newToTheSystem, usesLocalDisk].map(unle
 
 /** Why a node has to stay, however idle it is. It is asked again up to the last moment of a removal. */
 export function reasonToKeep(node: Node, pods: Pod[], circumstances: Circumstances): string | undefined {
-  return reasonToKeepAiling(node, pods, circumstances) ?? reasonInPods(pods, BLOCKERS, circumstances)
+  return (
+    reasonToKeepAiling(node, pods, circumstances) ??
+    reasonInPods(
+      pods.filter((pod) => !isExpendable(pod)),
+      BLOCKERS,
+      circumstances,
+    )
+  )
 }
 
 /** A person has asked for a smaller pool, so only lasting data and another person's word count against that. */

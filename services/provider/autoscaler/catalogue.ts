@@ -7,9 +7,11 @@ import { type Amounts, larger } from '../model/quantity.ts'
 import { asPlacement, asShape, type Shape } from '../model/shape.ts'
 import { DRIVER, HOSTNAME_LABEL } from '../names.ts'
 import { labelsFor, type Pool, poolMachineOf } from '../nodes/fleet.ts'
+import { remember } from '../runtime/collections.ts'
 import { type Host, misfit, type Resident, slotsOf } from './host.ts'
 import { type Template, templateId } from './snapshot.ts'
 
+type Daemon = Resident & { uid: string }
 type Sources = Pick<Context, 'cluster' | 'ledger'>
 
 /**
@@ -22,6 +24,8 @@ export class Catalogue {
   readonly #measured = new Map<string, Amounts>()
   /** By DaemonSet. Admission, such as a LimitRange, can give its pods requests that its template lacks. */
   readonly #admitted = new Map<string, Shape>()
+  /** By DaemonSet, the pools and types that it has run on. It may select a label that a node gets only later. */
+  readonly #seenOn = new Map<string, Set<string>>()
   #templates: Map<string, Template> | undefined
 
   constructor(sources: Sources) {
@@ -33,6 +37,7 @@ export class Catalogue {
     cluster.daemonSets.subscribe(({ uid }, { before, after }) => {
       if (before?.shape.id === after?.shape.id) return
       this.#admitted.delete(uid)
+      this.#seenOn.delete(uid)
       this.#templates = undefined
     })
     cluster.pods.subscribe(({ controller, shape }, { before }) => {
@@ -42,6 +47,13 @@ export class Catalogue {
       if (known && isDeepStrictEqual([known.requests, known.placement.tolerations], [requests, placement.tolerations]))
         return
       this.#admitted.set(controller.uid, shape)
+      this.#templates = undefined
+    })
+    cluster.pods.subscribe(({ controller, nodeName = '' }, { before }) => {
+      const key = controller?.kind === 'DaemonSet' && !before?.nodeName && this.#keyOf(cluster.nodes.get(nodeName))
+      const kinds = key && remember(this.#seenOn, controller.uid, () => new Set())
+      if (!kinds || kinds.has(key)) return
+      kinds.add(key)
       this.#templates = undefined
     })
     cluster.nodes.subscribe((node) => this.#measure(node))
@@ -67,30 +79,40 @@ export class Catalogue {
     return { ...node.allocatable, ...Object.fromEntries(limits.map(({ driver, count }) => [slotsOf(driver), count])) }
   }
 
-  /** The least that any node of a type has offered. Devices and drivers show up late, so nothing counts as no news. */
+  #keyOf(node: Node | undefined): string | undefined {
+    const found = node && poolMachineOf(this.#sources.ledger, node)
+    return found && `${found.pool.name}/${found.machine.spec.type}`
+  }
+
+  /** The least that any node of a type has offered. But devices show up late and fail singly, so of them, the most. */
   #measure(node: Node | undefined): void {
-    const found = node?.ready === 'True' && poolMachineOf(this.#sources.ledger, node)
-    if (!found) return
-    const key = `${found.pool.name}/${found.machine.spec.type}`
-    const measured = this.#measured.get(key) ?? {}
-    this.#measured.set(key, measured)
+    const key = node?.ready === 'True' && this.#keyOf(node)
+    if (!key) return
+    const measured = remember(this.#measured, key, (): Amounts => ({}))
     for (const [resource, amount] of Object.entries(this.allocatableOf(node))) {
-      if (amount === 0 || amount >= (measured[resource] ?? Number.POSITIVE_INFINITY)) continue
-      measured[resource] = amount
+      const known = measured[resource]
+      const kept = resource.includes('/') ? Math.max(amount, known ?? 0) : Math.min(amount, known ?? amount)
+      if (amount === 0 || kept === known) continue
+      measured[resource] = kept
       this.#templates = undefined
     }
   }
 
-  #daemons(): Resident[] {
+  #daemons(): Daemon[] {
     return this.#sources.cluster.daemonSets.all().map(({ uid, shape, badge }) => {
       const admitted = this.#admitted.get(uid) ?? shape
       const placement = asPlacement({ ...shape.placement, tolerations: admitted.placement.tolerations })
-      return { badge, shape: asShape({ ...shape, requests: larger(shape.requests, admitted.requests), placement }) }
+      return {
+        uid,
+        badge,
+        shape: asShape({ ...shape, requests: larger(shape.requests, admitted.requests), placement }),
+      }
     })
   }
 
-  #templateOf(pool: Pool, offering: Offering, daemons: Resident[]): Template {
+  #templateOf(pool: Pool, offering: Offering, daemons: Daemon[]): Template {
     const id = templateId(pool.name, offering)
+    const key = `${pool.name}/${offering.type}`
     const { architecture, maxVolumes, allocatable, devices } = offering
     const bare: Host = {
       name: id,
@@ -111,13 +133,15 @@ export class Catalogue {
         // An offering does not state its disk, so that is learnt from the first node.
         'ephemeral-storage': Number.POSITIVE_INFINITY,
         [slotsOf(DRIVER)]: maxVolumes,
+        ...this.#measured.get(key),
         ...devices,
-        ...this.#measured.get(`${pool.name}/${offering.type}`),
       },
       residents: [],
       tried: false,
     }
-    const residents = daemons.filter(({ shape }) => !misfit(shape.placement, bare))
+    const residents = daemons.filter(
+      ({ uid, shape }) => this.#seenOn.get(uid)?.has(key) || !misfit(shape.placement, bare),
+    )
     return { id, pool: pool.name, network: pool.parent ?? '', offering, host: { ...bare, residents } }
   }
 }

@@ -7,6 +7,15 @@ import type { Group } from './snapshot.ts'
 
 export const NONE_REFUSED: ReadonlySet<string> = new Set()
 
+/** What a pod's group has in common with every group that the pod could be in, whichever labels are telling. */
+export function kinOf({ shape, badge }: Resident): string {
+  return `${badge.namespace}/${shape.id}`
+}
+
+export function kinInId(groupId: string): string {
+  return groupId.slice(0, groupId.lastIndexOf('/'))
+}
+
 /** The label keys that the shapes' rules look at. */
 export function labelsToldBy(shapes: Iterable<Shape>): Set<string> {
   const keys = new Set<string>()
@@ -33,14 +42,14 @@ export class Grouper {
     const ofBadge = remember(this.#ids, badge, () => new Map())
     return remember(ofBadge, shape, () => {
       const told = Object.entries(badge.labels).filter(([key]) => this.#telling.has(key))
-      return digestOf(JSON.stringify([shape.id, badge.namespace, told]))
+      return `${kinOf({ shape, badge })}/${digestOf(JSON.stringify(told)).slice(0, 6)}`
     })
   }
 
   group(pods: Pod[]): Group[] {
     return [...groupBy(pods, (pod) => this.idOf(pod))].map(([id, members]) => {
       const [{ shape, badge }] = members as [Pod]
-      return { id, shape, badge, count: members.length, pods: members, refused: NONE_REFUSED }
+      return { id, shape, badge, count: members.length, pods: members, refused: NONE_REFUSED, puzzling: shape.opaque }
     })
   }
 }

@@ -1,7 +1,7 @@
 import type { Offering, Shortage } from '../../../plugins/sdk/index.ts'
 import type { Context } from '../context.ts'
-import { isInitialised } from '../model/node.ts'
-import { type Machine, type PoolMachine, poolMachineOf } from '../nodes/fleet.ts'
+import { isInitialised, type Node } from '../model/node.ts'
+import { JOIN_TIMEOUT_MS, type Machine, type PoolMachine, poolMachineOf } from '../nodes/fleet.ts'
 import { type Backoff, type Clock, delayAfter, MINUTE, SECOND } from '../runtime/clock.ts'
 import type { Template } from './snapshot.ts'
 
@@ -30,15 +30,22 @@ const kindOf = ({ machine, pool }: PoolMachine): Kind => ({
   offering: machine.spec,
 })
 
+const works = (node: Node): boolean => node.ready === 'True' && isInitialised(node)
+
 /** Remembers what failed to give a node, so that the next choice is taken for a while. */
 export class Outages {
   readonly #clock: Clock
+  readonly #ledger: Context['ledger']
+  readonly #unready: () => Node[]
+  /** The UIDs of the Nodes that have been counted for never turning Ready. */
+  readonly #stillborn = new Set<string>()
   readonly #outages = new Map<string, Outage>()
   /** The pools whose last word was a machine that never joined. */
   readonly #doubted = new Set<string>()
 
   constructor({ cluster, ledger, clock }: Pick<Context, 'cluster' | 'ledger' | 'clock'>) {
     this.#clock = clock
+    this.#ledger = ledger
     ledger.rows.subscribe((machine, { before, after }) => {
       const pool = ledger.get('pool', machine.parent)
       if (machine.kind !== 'machine' || !pool || !after || before?.phase === after.phase) return
@@ -48,10 +55,24 @@ export class Outages {
       if (machine.phase === 'lost' && machine.spec.spot)
         this.#note({ machine, pool }, 'offering', 'the cloud took one back')
     })
-    cluster.nodes.subscribe((node, { before }) => {
-      const found = before && !isInitialised(before) && isInitialised(node) && poolMachineOf(ledger, node)
+    this.#unready = cluster.nodes.subset((node) => node.ready === 'False' && isInitialised(node))
+    cluster.nodes.subscribe((node, { before, after }) => {
+      const found = before && !works(before) && works(node) && poolMachineOf(ledger, node)
       if (found) this.#noteJoined(found)
+      if (!after) this.#stillborn.delete(node.uid)
     })
+  }
+
+  /** Counts a Node that has registered, but never turned Ready in the time allowed, as a machine that never joined. */
+  review(): void {
+    for (const node of this.#unready()) {
+      const found = poolMachineOf(this.#ledger, node)
+      const deadline = Date.parse(found?.machine.createdAt ?? '') + JOIN_TIMEOUT_MS
+      if (!found || node.readyChangedAt > deadline || this.#clock.now() <= deadline || this.#stillborn.has(node.uid))
+        continue
+      this.#stillborn.add(node.uid)
+      this.noteNoShow(found)
+    }
   }
 
   /** Why not to try a template for now, by its id. */

@@ -32,15 +32,22 @@ export function planReplacements(snapshot: Snapshot, evacuation: Evacuation, can
   for (const neighbours of neighbourhoods) {
     const waiting = neighbours.filter((node) => evacuation.isFree(node))
     while (waiting.length > 0) {
-      const best = optionsFor(waiting.slice(0, MOST_REPLACED), { offers, market, evacuation }).find(
-        ({ nodes, template }) => evacuation.remove(nodes, () => [evacuation.layout.open(template.host)], template.pool),
-      )
-      if (best) market.take(best.template)
-      if (best) replacements.push(best)
-      waiting.splice(0, best?.nodes.length ?? 1)
+      const options = optionsFor(waiting.slice(0, MOST_REPLACED), { offers, market, evacuation })
+      const made = makeFirstPossible(options, evacuation, market)
+      if (made) replacements.push(made)
+      waiting.splice(0, made?.nodes.length ?? 1)
     }
   }
   return replacements
+}
+
+function makeFirstPossible(options: Replacement[], evacuation: Evacuation, market: Market): Replacement | undefined {
+  for (const { nodes, template } of options) {
+    if (!evacuation.remove(nodes, () => [evacuation.layout.open(template.host)], template.pool)) continue
+    market.take(template)
+    return { nodes, template }
+  }
+  return undefined
 }
 
 /** The cheaper machines that could stand in for the first of the nodes, the first two, and so on. The best saving first. */

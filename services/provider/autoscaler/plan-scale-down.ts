@@ -9,6 +9,8 @@ export type Constraints = Circumstances & {
   /** False removes empty nodes only. */
   consolidate: boolean
   isOnTrial(node: string): boolean
+  /** A machine has lately been bought to replace it, and yet it is still there. */
+  resistsReplacing(node: string): boolean
   /** When the node was first found in a move, if it was last time. */
   unneededSince(node: string): number | undefined
 }
@@ -25,11 +27,17 @@ export type Move = {
   isHeld: boolean
 } & ({ kind: 'remove' } | { kind: 'replace'; template: Template } | { kind: 'hand over'; successor: string })
 
+export type ScaleDownPlan = {
+  moves: Move[]
+  /** The nodes on which the plan keeps the pools' spare room. */
+  reserves: ServingNode[]
+}
+
 /** Moves that could all be made at once, and leave room for every pod and each pool's spare. */
-export function planScaleDown(snapshot: Snapshot, constraints: Constraints): Move[] {
+export function planScaleDown(snapshot: Snapshot, constraints: Constraints): ScaleDownPlan {
   const held = new Set<ServingNode>()
   const candidates = snapshot.serving.filter((node) => isFreeToGo(node, constraints))
-  if (candidates.length === 0) return []
+  if (candidates.length + snapshot.spare.length === 0) return { moves: [], reserves: [] }
   for (const node of candidates) if (node.workload.some((pod) => isBudgetSpent(pod, constraints))) held.add(node)
   sortByTurn(candidates, snapshot, { ...constraints, held })
 
@@ -54,20 +62,24 @@ export function planScaleDown(snapshot: Snapshot, constraints: Constraints): Mov
     const canGo = evacuation.isFree(node) && evacuation.remove([node], () => evacuation.open)
     if (canGo) moves.push({ kind: 'remove', nodes: [node], isHeld: held.has(node) })
   }
-  if (!constraints.consolidate) return moves
+  const isReserve = (node: ServingNode): boolean =>
+    evacuation.berthOf(node).guests.some(({ crowd }) => snapshot.spare.includes(crowd.group))
+  const reserves = snapshot.serving.filter(isReserve)
+  if (!constraints.consolidate) return { moves, reserves }
   const replacements = planReplacements(
     snapshot,
     evacuation,
-    candidates.filter((node) => !held.has(node)),
+    candidates.filter((node) => !held.has(node) && !constraints.resistsReplacing(node.host.name)),
   )
-  return [...moves, ...replacements.map((replacement): Move => ({ kind: 'replace', isHeld: false, ...replacement }))]
+  for (const replacement of replacements) moves.push({ kind: 'replace', isHeld: false, ...replacement })
+  return { moves, reserves }
 }
 
-function isFreeToGo({ node, pool, workload, expectsPods }: ServingNode, constraints: Constraints): boolean {
+function isFreeToGo({ node, pool, pods, workload, expectsPods }: ServingNode, constraints: Constraints): boolean {
   if (pool === undefined || expectsPods || constraints.isOnTrial(node.name)) return false
   // Whether a pod with an opaque rule fits elsewhere cannot be told.
   if (workload.some(({ shape }) => shape.opaque || !constraints.consolidate)) return false
-  return !reasonToKeep(node, workload, constraints)
+  return !reasonToKeep(node, pods, constraints)
 }
 
 /**

@@ -1,5 +1,7 @@
 import type { Pod } from '../model/workloads.ts'
 import { groupBy, sumOf } from '../runtime/collections.ts'
+import { explainer } from './explain.ts'
+import { kinInId, kinOf } from './groups.ts'
 import { type Berth, type Crowd, Layout } from './packing/layout.ts'
 import { Market } from './packing/market.ts'
 import { pack } from './packing/pack.ts'
@@ -22,8 +24,6 @@ export type ScaleUpPlan = {
   lacksSpare: boolean
 }
 
-const MOST_REASONS = 5
-
 /**
  * Decides what to buy. Pods go first to the machines that were bought for them, so that planning again after buying
  * finds nothing more to buy. The rest go where there is room, and then onto new machines.
@@ -38,9 +38,8 @@ export function planScaleUp(snapshot: Snapshot): ScaleUpPlan {
   const existing = layout.crowds.length > 0 ? takeReservedSeats(snapshot, layout, crowds) : []
   const open = [...existing]
   const forPods = pack(layout, market, crowds, open)
-  const reasons = new Map(
-    crowds.filter(({ left }) => left > 0).map((crowd) => [crowd, explain(crowd, snapshot, layout, market)]),
-  )
+  const explain = explainer(snapshot, layout, market)
+  const reasons = new Map(crowds.filter(({ left }) => left > 0).map((crowd) => [crowd, explain(crowd)]))
   const forSpare = pack(layout, market, spare, open)
 
   const unseated = new Map(crowds.map((crowd) => [crowd, [...crowd.group.pods]]))
@@ -73,14 +72,27 @@ export function layoutOf(snapshot: Snapshot, groups: Group[]): Layout {
 /** Returns the berths that take pods. Rules about other pods held when the seats were planned, as a whole. */
 export function takeReservedSeats({ serving, coming }: Snapshot, layout: Layout, crowds: Crowd[]): Berth[] {
   const byId = new Map(crowds.map((crowd) => [crowd.group.id, crowd]))
-  return [...serving, ...coming].map(({ host, seats }) => {
-    const berth = layout.berthOf(host)
-    for (const [id, count] of Object.entries(seats)) {
-      const crowd = byId.get(id)
-      if (crowd) layout.seat(crowd, berth, Math.min(count, layout.space(crowd, berth)))
+  const byKin = groupBy(crowds, ({ group }) => kinOf(group))
+  const places = [...serving, ...coming]
+  const reserved = places
+    .filter(({ host }) => !host.tried)
+    .flatMap(({ host, seats }) =>
+      Object.entries(seats).map(([id, count]) => ({ berth: layout.berthOf(host), id, count })),
+    )
+  for (const { berth, id, count } of reserved) {
+    const crowd = byId.get(id)
+    if (crowd) layout.seat(crowd, berth, Math.min(count, layout.space(crowd, berth)))
+  }
+  // A new rule anywhere in the cluster can make other labels telling, and so give the same pods another id.
+  for (const { berth, id, count } of reserved.filter(({ id }) => !byId.has(id))) {
+    let left = count
+    for (const crowd of byKin.get(kinInId(id)) ?? []) {
+      const taken = Math.min(left, crowd.rules?.spreads.length ? layout.space(crowd, berth) : layout.room(crowd, berth))
+      layout.seat(crowd, berth, taken)
+      left -= taken
     }
-    return berth
-  })
+  }
+  return places.map(({ host }) => layout.berthOf(host))
 }
 
 function seatsOn({ guests }: Berth): Purchase['seats'] {
@@ -106,31 +118,4 @@ function* upToMin({ name, min, staying }: PoolState, purchases: Purchase[], mark
     market.take(template)
     yield { template, need: 'min', pods: [], seats: {} }
   }
-}
-
-/** What keeps a machine that would do from being bought says most, so the misfits are told only when there is none. */
-function explain(crowd: Crowd, { templates }: Snapshot, layout: Layout, market: Market): string {
-  const obstacles = new Set<string>()
-  const misfits = new Map<string, { pool: string; objection: string; types: Set<string> }>()
-  for (const template of templates) {
-    const { id, pool, host, offering } = template
-    const objection = layout.objection(crowd, layout.berthOf(host))
-    if (objection) {
-      const known = misfits.get(pool + objection) ?? { pool, objection, types: new Set() }
-      misfits.set(pool + objection, known)
-      known.types.add(offering.type)
-    } else if (crowd.group.refused.has(id)) {
-      obstacles.add(`pool ${pool} was tried, and the scheduler did not use its machine`)
-    } else
-      obstacles.add(
-        market.obstacleTo(template) ?? `pool ${pool} has no machine with room for the pods that it must join`,
-      )
-  }
-  const misfitting = [...misfits.values()].map(({ pool, objection, types }) => {
-    const which = types.size === 1 ? [...types].join() : `each of ${types.size} types`
-    return `${which} of pool ${pool} ${objection}`
-  })
-  return (
-    (obstacles.size > 0 ? [...obstacles] : misfitting).slice(0, MOST_REASONS).join('; ') || 'no pool offers a machine'
-  )
 }

@@ -3,7 +3,7 @@ import { keyOf } from '../kube/objects.ts'
 import { leavingTaint, type Node } from '../model/node.ts'
 import { tolerates } from '../model/selectors.ts'
 import type { VolumeAttachment } from '../model/storage.ts'
-import { belongsToNode, isCritical, isExpendable, type Pod } from '../model/workloads.ts'
+import { belongsToNode, isCritical, type Pod } from '../model/workloads.ts'
 import { MINUTE, SECOND } from '../runtime/clock.ts'
 import { type Circumstances, reasonToKeep, reasonToKeepAiling, reasonToKeepSurplus } from './blockers.ts'
 
@@ -118,11 +118,7 @@ function reasonToStay(departure: Departure): string | undefined {
     return node.ready === 'True' ? 'it is Ready again' : reasonToKeepAiling(node, pods, departure)
   if (standing === 'needed') return 'its pool would fall below its min'
   if (standing === 'surplus') return reasonToKeepSurplus(node, pods, departure)
-  return reasonToKeep(
-    node,
-    pods.filter((pod) => !isExpendable(pod)),
-    departure,
-  )
+  return reasonToKeep(node, pods, departure)
 }
 
 /** A pod that tolerates the taint may be put straight back. It is evicted once, or if it is a DaemonSet's, not at all. */

@@ -2,10 +2,11 @@ import type { ClusterSpec } from '../../../plugins/sdk/index.ts'
 import type { Context, Controller } from '../context.ts'
 import { isNews, type KubeObject } from '../kube/objects.ts'
 import { healthOf } from '../nodes/health.ts'
-import { MINUTE, SECOND } from '../runtime/clock.ts'
+import { type Backoff, delayAfter, MINUTE, SECOND } from '../runtime/clock.ts'
 import { sumOf } from '../runtime/collections.ts'
 import { type Outcome, SETTLED, type WorkQueue, wait } from '../runtime/work-queue.ts'
 import { circumstancesIn } from './blockers.ts'
+import { discourage } from './discourage.ts'
 import { budgetFor, isMaintenanceTime } from './disruption.ts'
 import type { Autoscaler } from './index.ts'
 import { formatCost } from './packing/market.ts'
@@ -18,8 +19,11 @@ const KEY = 'cluster'
 const SHORTEST_PACE_MS = SECOND
 /** In a large cluster, the pace keeps planning to this share of the time. */
 const MOST_TIME_SPENT = 0.02
-/** Time alone ends a pod's protection and an outage, and opens a maintenance window. */
-const REVIEW_MS = MINUTE
+/** Time alone ends a pod's protection and an outage. */
+const REVIEW_MS = 5 * MINUTE
+/** How soon a move that is due, but not allowed, is looked at again. */
+const RETRY_MS = MINUTE
+const REPLACING_AGAIN: Backoff = { firstMs: 10 * MINUTE, longestMs: 24 * 60 * MINUTE }
 
 /** Starts the moves that have been worth making for long enough. The nodes' retirement does the rest. */
 export class ScaleDownController implements Controller {
@@ -28,6 +32,8 @@ export class ScaleDownController implements Controller {
   readonly #autoscaler: Autoscaler
   /** Forgotten at a restart, which can only make a node stay longer. */
   #unneededSince = new Map<string, number>()
+  /** By node: how often a machine was bought to replace it, and when one may be again. */
+  readonly #replacements = new Map<string, { count: number; notBefore: number }>()
   #paceMs = SHORTEST_PACE_MS
 
   constructor(context: Context, autoscaler: Autoscaler) {
@@ -41,6 +47,7 @@ export class ScaleDownController implements Controller {
     for (const store of [cluster.nodes, cluster.pods, cluster.budgets, cluster.volumes]) {
       store.subscribe((_, change) => isNews<KubeObject>(change) && soon())
     }
+    cluster.nodes.subscribe(({ name }, { after }) => after || this.#replacements.delete(name))
     ledger.rows.subscribe(({ kind, phase }, { before }) => {
       if (kind === 'pool' || kind === 'cluster' || (kind === 'machine' && phase !== before?.phase)) soon()
     })
@@ -48,6 +55,7 @@ export class ScaleDownController implements Controller {
 
   async reconcile(): Promise<Outcome> {
     const spec = this.#context.ledger.cluster()?.spec
+    // Cluster Autoscaler takes over the same taint.
     if (!spec || spec.externalAutoscaler) return SETTLED
     return this.#autoscaler.buyer.inTurn(() => this.#planAndMove(spec))
   }
@@ -58,13 +66,14 @@ export class ScaleDownController implements Controller {
     const now = clock.now()
     const since = (node: string): number | undefined => this.#unneededSince.get(node)
     const snapshot = surveyor.survey()
-    const moves = planScaleDown(snapshot, {
+    const { moves, reserves } = planScaleDown(snapshot, {
       ...circumstancesIn(this.#context),
       consolidate: spec.consolidate ?? true,
       isOnTrial: (node) => surveyor.refusals.isOnTrial(node),
+      resistsReplacing: (node) => now < (this.#replacements.get(node)?.notBefore ?? 0),
       unneededSince: since,
     })
-    this.#paceMs = Math.min(Math.max(SHORTEST_PACE_MS, (clock.now() - now) / MOST_TIME_SPENT), REVIEW_MS)
+    this.#paceMs = Math.min(Math.max(SHORTEST_PACE_MS, (clock.now() - now) / MOST_TIME_SPENT), RETRY_MS)
     this.#unneededSince = new Map(
       moves.flatMap(({ nodes }) => nodes).map(({ node }) => [node.name, since(node.name) ?? now]),
     )
@@ -74,8 +83,16 @@ export class ScaleDownController implements Controller {
         ? 0
         : Math.max(...nodes.map(({ node }) => since(node.name) ?? now)) + spec.scaleDownAfterMs - now
     const due = moves.filter((move) => dueIn(move) <= 0 && !move.isHeld)
-    for (const move of this.#allowed(due, snapshot, spec)) await this.#make(move)
-    const waits = moves.map(dueIn).filter((ms) => ms > 0)
+    const allowed = this.#allowed(due, snapshot, spec)
+    const going = new Set(allowed.flatMap(({ nodes }) => nodes))
+    const shunned = [...reserves, ...moves.flatMap(({ nodes }) => nodes)]
+    await discourage(
+      snapshot.serving.filter((node) => !going.has(node)),
+      shunned,
+      this.#context,
+    )
+    for (const move of allowed) await this.#make(move)
+    const waits = moves.map((move) => (dueIn(move) > 0 ? dueIn(move) : RETRY_MS))
     return wait(Math.max(this.#paceMs / 2, Math.min(REVIEW_MS, ...waits)))
   }
 
@@ -95,13 +112,20 @@ export class ScaleDownController implements Controller {
       const saving = sumOf(nodes, ({ pricePerHour }) => pricePerHour) - move.template.offering.pricePerHour
       const reason = `to replace ${names.join(', ')} and save ${formatCost(saving)} an hour`
       await this.#autoscaler.buyer.buy([{ template: move.template, reason, replaces: names }])
+      for (const name of names) {
+        const count = (this.#replacements.get(name)?.count ?? 0) + 1
+        this.#replacements.set(name, {
+          count,
+          notBefore: this.#context.clock.now() + delayAfter(count, REPLACING_AGAIN),
+        })
+      }
     } else {
       for (const { node, workload } of nodes) {
         const idle = workload.length === 0 ? 'it is empty' : 'its pods fit on the other nodes'
         await dismiss(node, 'unneeded', move.kind === 'remove' ? idle : `${move.successor} replaces it`, this.#context)
       }
     }
-    // If the move comes to nothing, it is not tried again at once.
+    // If the move comes to nothing, its wait starts again.
     for (const name of names) this.#unneededSince.delete(name)
   }
 }

@@ -66,13 +66,14 @@ export class ScaleUpController implements Controller {
   }
 
   async #planAndBuy(): Promise<{ snapshot: Snapshot; plan: ScaleUpPlan }> {
-    const { events, ledger, report } = this.#context
+    const { events, ledger, report, clock } = this.#context
     const { surveyor, buyer } = this.#autoscaler
     const isExternal = ledger.cluster()?.spec.externalAutoscaler !== undefined
     const surveyed = surveyor.survey()
     // Cluster Autoscaler does not keep a pool at its min.
     const snapshot = isExternal ? { ...surveyed, pending: [], spare: [], stuck: [] } : surveyed
     const plan = planScaleUp(snapshot)
+    surveyor.refusals.noteSeating(snapshot, plan.seating, clock.now())
 
     const orders = plan.purchases.map((purchase) => ({ ...purchase, ...orderFor(purchase) }))
     const bought = await buyer.buy(orders, (template) => surveyor.outages.among([template]).size > 0)

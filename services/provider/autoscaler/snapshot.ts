@@ -40,13 +40,14 @@ export type Place = {
 /** A Node that takes pods now, or would but for a cordon or a taint. */
 export type ServingNode = Place & {
   node: Node
+  pods: Pod[]
   /** Its pods, but for those that belong to the node, are expendable, or are ending. */
   workload: Pod[]
   /** Undefined for a Node that is in no pool. */
   pool: string | undefined
   pricePerHour: number
-  /** It became Ready so lately that the scheduler may not have got to it. */
-  fresh: boolean
+  /** It runs no pods but its own. */
+  isEmpty: boolean
   /** The scheduler keeps room on it for a pod. */
   expectsPods: boolean
 }
@@ -63,6 +64,8 @@ export type Group = {
   pods: Pod[]
   /** The ids of the templates that have proved to be of no use to it. */
   refused: ReadonlySet<string>
+  /** The scheduler holds it to some rule that the planners do not know. */
+  puzzling: boolean
 }
 
 export type Unhelped = { pods: Pod[]; reason: string }

@@ -7,14 +7,14 @@ import type { Pod } from '../model/workloads.ts'
 import { isStaying, type Pool } from '../nodes/fleet.ts'
 import { groupBy, sumOf } from '../runtime/collections.ts'
 import { Catalogue } from './catalogue.ts'
-import { Grouper, labelsToldBy } from './groups.ts'
+import { Grouper, kinOf, labelsToldBy } from './groups.ts'
 import type { Host } from './host.ts'
 import { Outages } from './outages.ts'
 import { Refusals, SCHEDULER_PATIENCE_MS } from './refusals.ts'
 import type { Place, PoolState, Snapshot } from './snapshot.ts'
 import { spareOf } from './spare.ts'
 import { type Fleet, surveyNodes } from './survey-nodes.ts'
-import { withVolumes } from './volume-needs.ts'
+import { awaitsDisk, withVolumes } from './volume-needs.ts'
 
 type Sources = Pick<Context, 'cluster' | 'ledger' | 'clock'>
 
@@ -38,6 +38,7 @@ export class Surveyor {
 
   survey(): Snapshot {
     const { cluster, ledger, clock } = this.#sources
+    this.outages.review()
     const { unbound, stuck } = this.#unschedulable()
     const nominees = this.#nominees(unbound)
     const byNode = groupBy(nominees, ({ nominatedTo = '' }) => nominatedTo)
@@ -62,10 +63,10 @@ export class Surveyor {
       tellingLabels,
       pending: grouper.group([...unbound.filter((pod) => !nominees.has(pod)), ...evicted(false)]),
       displaced: grouper.group(evicted(true)),
-      spare: pools.flatMap((pool) => spareOf(pool, templates) ?? []),
+      spare: pools.flatMap((pool) => spareOf(pool, templates, fleet.serving) ?? []),
       stuck,
     }
-    const waiting = new Set(unbound.map((pod) => grouper.idOf(pod)))
+    const waiting = new Set(unbound.map(kinOf))
     return { ...snapshot, pending: this.refusals.review(snapshot, waiting, clock.now()) }
   }
 
@@ -99,13 +100,16 @@ export class Surveyor {
   #nominees(unbound: Pod[]): Set<Pod> {
     const { cluster, clock } = this.#sources
     const [now, nominatedAt] = [clock.now(), new Map<string, number>()]
-    const nominees = unbound.filter(({ uid, nominatedTo }) => {
+    const nominees = unbound.filter((pod) => {
+      const { uid, nominatedTo } = pod
       const node = cluster.nodes.get(nominatedTo ?? '')
       if (!node) return false
+      if (awaitsDisk(pod, cluster)) return true
       const since = this.#nominatedAt.get(uid + node.uid) ?? now
       nominatedAt.set(uid + node.uid, since)
       // The pods that it has preempted may take their time to end.
-      return now - since < SCHEDULER_PATIENCE_MS || cluster.podsOn(node.name).some(({ deletedAt }) => deletedAt)
+      const isEnding = ({ deletedAt }: Pod): boolean => now - (deletedAt ?? 0) < SCHEDULER_PATIENCE_MS
+      return now - since < SCHEDULER_PATIENCE_MS || cluster.podsOn(node.name).some(isEnding)
     })
     this.#nominatedAt = nominatedAt
     return new Set(nominees)

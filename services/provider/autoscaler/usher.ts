@@ -60,7 +60,9 @@ export class UsherController implements Controller {
     const { seating } = planScaleUp(this.#surveyor.survey())
     const podsOf = ({ name }: Node): Pod[] => seating.get(name) ?? []
     const urgency = new Map(ready.map((node) => [node, sumOf(podsOf(node), urgencyOf)]))
-    const round = ready.sort((a, b) => (urgency.get(b) ?? 0) - (urgency.get(a) ?? 0)).slice(0, Math.ceil(ready.length / ROUNDS))
+    const round = ready
+      .sort((a, b) => (urgency.get(b) ?? 0) - (urgency.get(a) ?? 0))
+      .slice(0, Math.ceil(ready.length / ROUNDS))
     await this.#nominate(round.flatMap((node) => nominable(podsOf(node)).map((pod) => ({ pod, node: node.name }))))
     const opening = { metadata: { annotations: { [OPENING_ANNOTATION]: null } }, spec: { unschedulable: null } }
     await inParallel(round, MOST_AT_ONCE, (node) => kube.patchAnyVersion(node, opening))

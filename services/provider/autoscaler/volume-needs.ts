@@ -27,7 +27,21 @@ export function withVolumes(pod: Pod, storage: Storage): Checked<Pod> {
     if (driver) requests = plus(requests, { [slotsOf(driver)]: 1 })
   }
   const placement = asPlacement({ ...pod.shape.placement, volumeAffinity })
-  return { value: { ...pod, shape: asShape({ ...pod.shape, requests, placement }) } }
+  return {
+    value: {
+      ...pod,
+      nominatedTo: awaitsDisk(pod, storage) ?? pod.nominatedTo,
+      shape: asShape({ ...pod.shape, requests, placement }),
+    },
+  }
+}
+
+/** The node that the scheduler has chosen for the pod, while it waits for a disk to be made there. */
+export function awaitsDisk({ namespace, claims, nodeName }: Pod, storage: Pick<Storage, 'claims'>): string | undefined {
+  const unbound = claims
+    .map((name) => storage.claims.get(keyOf({ namespace, name })))
+    .filter((claim) => !claim?.spec.volumeName)
+  return nodeName ? undefined : unbound.find((claim) => claim?.selectedNode)?.selectedNode
 }
 
 function needOf(key: string, { claims, volumes, storageClasses }: Storage): Checked<Need> {

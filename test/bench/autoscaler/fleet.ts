@@ -11,7 +11,14 @@ const PODS_PER_NODE = 30
 const APPS = 300
 
 export const heartbeat = () => ({
-  conditions: [{ type: 'Ready', status: 'True', lastHeartbeatTime: new Date().toISOString(), lastTransitionTime: '2020-01-01T00:00:00Z' }],
+  conditions: [
+    {
+      type: 'Ready',
+      status: 'True',
+      lastHeartbeatTime: new Date().toISOString(),
+      lastTransitionTime: '2020-01-01T00:00:00Z',
+    },
+  ],
 })
 
 /** Each node has pods of 30 of the 300 applications, a tenth of which have a rule, and is nine tenths full. */
@@ -19,10 +26,16 @@ export async function populate({ plane, manager, deployment, createPods }: Stage
   const kinds = offerings.filter(({ type }) => type === 'f1-16')
   const [record, pool] = [await deployment.record(), (await deployment.ledger()).find(({ kind }) => kind === 'pool')]
   const indices = Array.from({ length: NODES }, (_, index) => index)
-  const rows = async (kind: string) => (await deployment.ledger()).filter((row) => row.kind === kind && row.owner === 'provider' && row.phase === 'ready')
+  const rows = async (kind: string) =>
+    (await deployment.ledger()).filter((row) => row.kind === kind && row.owner === 'provider' && row.phase === 'ready')
   await inParallel(indices, 16, async (index) => {
     const { type, zone } = kinds[index % kinds.length]
-    await requestResource(manager.engine, record, { kind: 'machine', name: `node-${index}`, parent: pool.key, spec: { type, zone } })
+    await requestResource(manager.engine, record, {
+      kind: 'machine',
+      name: `node-${index}`,
+      parent: pool.key,
+      spec: { type, zone },
+    })
   })
   await until(async () => (await rows('machine')).length === NODES, { everyMs: 500 })
 
@@ -37,7 +50,13 @@ export async function populate({ plane, manager, deployment, createPods }: Stage
     })
     await plane.call('PATCH', `/api/v1/nodes/${name}`, { spec: { taints: null } })
     const subject = { kind: 'Node', name, uid: metadata.uid }
-    await requestResource(manager.engine, record, { kind: 'route', name, parent: key, spec: { cidr: given.podCIDR }, subject })
+    await requestResource(manager.engine, record, {
+      kind: 'route',
+      name,
+      parent: key,
+      spec: { cidr: given.podCIDR },
+      subject,
+    })
   })
   await until(async () => (await rows('route')).length === NODES, { everyMs: 500 })
 

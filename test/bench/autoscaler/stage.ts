@@ -24,7 +24,10 @@ export async function openStage(scope: Scope, offerings) {
   /** Emits each request that reaches the cloud, such as `create machine`. */
   const requests = new EventEmitter()
   const cloud = new Cloud({ hasIdempotencyTokens: true, visibilityDelayMs: 0 }, Date.now)
-  const simulated = cloudPlugin(cloud, async (request, effect) => (requests.emit('any', request), requests.emit(request), effect()))
+  const simulated = cloudPlugin(
+    cloud,
+    async (request, effect) => (requests.emit('any', request), requests.emit(request), effect()),
+  )
   // A machine that the provider buys is still joining when the benchmark ends.
   const ending = new AbortController()
   const { machine, pool } = coreWithoutSsh.drivers
@@ -51,7 +54,9 @@ export async function openStage(scope: Scope, offerings) {
   async function startProvider() {
     const token = (await manager.providerOf(deployment.uid)).headers['authentication-token']
     const args = [...PROVIDER_NODE_FLAGS, MAIN, 'provider', '--supervised', '--deployment-id', deployment.id]
-    const child = spawn(process.execPath, args, { stdio: ['pipe', 'ignore', process.env.TEST_LOG ? 'inherit' : 'ignore'] })
+    const child = spawn(process.execPath, args, {
+      stdio: ['pipe', 'ignore', process.env.TEST_LOG ? 'inherit' : 'ignore'],
+    })
     child.stdin.write(`${JSON.stringify({ url: manager.url, token, kubeconfig: plane.kubeconfig('provider') })}\n`)
     scope.teardown(() => child.kill('SIGKILL'))
     while (!(await plane.call('GET', '/api/v1/namespaces/kube-system/configmaps/slipway-status')).data) await sleep(200)
@@ -72,10 +77,18 @@ export async function openStage(scope: Scope, offerings) {
 
 /** About as large as a Deployment's pod is. */
 export function podOf(name: string, app: string, { containers: [container], ...spec }) {
-  const env = Array.from({ length: 10 }, (_, index) => ({ name: `SETTING_${index}`, value: `the value of setting ${index} of ${app}` }))
+  const env = Array.from({ length: 10 }, (_, index) => ({
+    name: `SETTING_${index}`,
+    value: `the value of setting ${index} of ${app}`,
+  }))
   const ownerReferences = [{ apiVersion: 'apps/v1', kind: 'ReplicaSet', name: app, uid: app, controller: true }]
   return {
-    metadata: { name, labels: { app, 'pod-template-hash': app }, annotations: { 'example.test/build': app.repeat(10) }, ownerReferences },
+    metadata: {
+      name,
+      labels: { app, 'pod-template-hash': app },
+      annotations: { 'example.test/build': app.repeat(10) },
+      ownerReferences,
+    },
     spec: { ...spec, containers: [{ ...container, env, readinessProbe: { httpGet: { path: '/ready', port: 8080 } } }] },
   }
 }

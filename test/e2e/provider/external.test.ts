@@ -6,7 +6,7 @@ import { autoscalerClient, withoutPublished } from '../../support/autoscaler-cli
 import { offering } from '../../support/memory-ledger.ts'
 import { freePorts } from '../../support/ports.ts'
 import { ifChanged } from './kubelets.ts'
-import { pathOf, pod } from './objects.ts'
+import { hostBoundVolume, pathOf, pod } from './objects.ts'
 import { eventually, stories, type World } from './world.ts'
 
 const story = await stories(t)
@@ -77,6 +77,9 @@ await story('it grows and shrinks a group, while our own autoscaler keeps out', 
   await t.rejects(call('NodeGroupDecreaseTargetSize', { id: SMALL, delta: -1 }), /Only 0 machines/)
   await t.rejects(call('NodeGroupDeleteNodes', { id: GPU, nodes: nodes.slice(0, 1) }), /is not in workers.gpu/)
   await t.rejects(call('NodeGroupDeleteNodes', { id: SMALL, nodes }), /below its min/)
+  await world.create('persistentvolumes', hostBoundVolume('precious', nodes[2].name))
+  const refusal = () => call('NodeGroupDeleteNodes', { id: SMALL, nodes }).catch(({ message }) => message)
+  await eventually(async () => (await refusal()).includes('holds the data of PersistentVolume precious'))
   const taints = [{ key: 'ToBeDeletedByClusterAutoscaler', value: '1', effect: 'NoSchedule' }]
   for (const { name } of nodes.slice(0, 2)) await world.patch('nodes', name, { spec: { taints } })
   await call('NodeGroupDeleteNodes', { id: SMALL, nodes: nodes.slice(0, 1) })

@@ -106,7 +106,7 @@ export function randomWorkload(seed: number, dice: Dice, namespace: string) {
   const drawn = Array.from({ length: TRAITS_PER_SEED }, (_, at) => names[(seed * TRAITS_PER_SEED + at) % names.length])
   const traits = ['plain', ...drawn, pick(names), pick(names)]
   const objects = [['daemonsets', daemonSet('logs', { cpu: `${between(5, 20) * 10}m` })]]
-  const addPods = (app: string, { count = between(2, 9), container = {}, volumeIn = undefined, ...spec }) => {
+  const addPods = (app: string, { count = between(2, 9), container = {}, volumeIn, ...spec }) => {
     const containers = [asking({ cpu: `${between(1, 15) * 100}m`, memory: `${between(1, 12) * 128}Mi` }, container)]
     for (let index = 0; index < count; index++) {
       const name = `${app}-${index}`

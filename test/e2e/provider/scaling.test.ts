@@ -199,3 +199,25 @@ await story(
   },
   { ...AT_ONCE, disruptionBudget: { nodes: 2 } },
 )
+
+await story(
+  'a pod that is moved does not land in the spare room, to have that bought again',
+  async (t, world) => {
+    const { ledger } = world
+    ledger.setPool('workers', { min: 3, max: 3 })
+    world.startProvider()
+    const nodes = await world.readyNodes(3)
+    for (const [index, cpu] of ['500m', '100m'].entries()) {
+      const elsewhere = nodes.filter((_, at) => at !== index).map(({ metadata }) => metadata.name)
+      for (const name of elsewhere) await world.patch('nodes', name, { spec: { unschedulable: true } })
+      await world.create('deployments', deployment(`web-${index}`, 1, { cpu }))
+      await world.runningPods(index + 1)
+      for (const name of elsewhere) await world.patch('nodes', name, { spec: { unschedulable: null } })
+    }
+    ledger.setPool('workers', { min: 0, spare: { count: 1 } })
+    await world.readyNodes(2)
+    t.equal(new Set((await world.runningPods(2)).map(({ spec }) => spec.nodeName)).size, 1)
+    t.equal(ledger.ever('machine').length, 3)
+  },
+  AT_ONCE,
+)

@@ -127,7 +127,12 @@ export class World {
     })
   }
 
-  readyNodes = (count: number) => this.exactly(count, 'nodes', ({ spec }) => spec.providerID && !spec.taints)
+  readyNodes = (count: number) =>
+    this.exactly(
+      count,
+      'nodes',
+      ({ spec }) => spec.providerID && !spec.taints?.some(({ effect }) => effect !== 'PreferNoSchedule'),
+    )
   runningPods = (count: number) =>
     this.exactly(count, 'pods', ({ metadata, status }) => status.phase === 'Running' && !metadata.deletionTimestamp)
   bound = (claim: string) => this.when('persistentvolumeclaims', claim, ({ status }) => status.phase === 'Bound')

@@ -19,9 +19,15 @@ onBothSetups(async (t, backing) => {
     const d = await rig.deploy(BLUEPRINT)
     await d.run('install')
     const record = await d.record()
-    const row = async (name: string) => (await d.ledger()).find((resource) => resource.name === name || resource.kind === name)
+    const row = async (name: string) =>
+      (await d.ledger()).find((resource) => resource.name === name || resource.kind === name)
     for (const name of names) {
-      await requestResource(engine, record, { kind: 'machine', name, parent: (await row('pool')).key, spec: { type: 'small', zone: 'a' } })
+      await requestResource(engine, record, {
+        kind: 'machine',
+        name,
+        parent: (await row('pool')).key,
+        spec: { type: 'small', zone: 'a' },
+      })
       await until(async () => (await row(name)).phase === 'ready')
     }
     const check = async (name: string) => {
@@ -56,14 +62,20 @@ onBothSetups(async (t, backing) => {
     t.equal(requests.filter((request) => request === 'find machine').length, 3, 'and one that is gone, twice')
   })
 
-  await t.test('a machine that is missing from a list is not taken for lost, nor one that cannot be looked up', async (t) => {
-    const d = await withMachines('one')
-    cloud.delete((await d.row('one')).state.id)
-    faults.set('find machine', new Error('The name cannot be resolved.'))
-    await d.check('network')
-    t.has(await d.row('one'), { phase: 'ready', failure: { kind: 'transient', message: 'The name cannot be resolved.' } })
-    faults.clear()
-    await d.check('one')
-    t.has(await d.row('one'), { phase: 'lost', failure: null })
-  })
+  await t.test(
+    'a machine that is missing from a list is not taken for lost, nor one that cannot be looked up',
+    async (t) => {
+      const d = await withMachines('one')
+      cloud.delete((await d.row('one')).state.id)
+      faults.set('find machine', new Error('The name cannot be resolved.'))
+      await d.check('network')
+      t.has(await d.row('one'), {
+        phase: 'ready',
+        failure: { kind: 'transient', message: 'The name cannot be resolved.' },
+      })
+      faults.clear()
+      await d.check('one')
+      t.has(await d.row('one'), { phase: 'lost', failure: null })
+    },
+  )
 })

@@ -101,6 +101,22 @@ await t.test('a zone that cannot grow holds a spread back, so nothing is bought 
   t.strictSame(loads(limited), [`${A} 1`, `${A} 1`, `${B} 1`, `${C} 1`], "and a pool's max cuts the zones evenly")
 })
 
+await t.test('a spread over hosts fills new machines as far as the emptiest node allows', async (t) => {
+  const scene = new Scene({ offerings: [offering('tiny', 0.2, { pricePerHour: 0.1 }), offering('small', 1)] })
+  const spread = spreadOver(HOSTNAME, 'web')
+  for (const nodeName of ['a', 'b']) {
+    scene.node(nodeName, { offered: scene.pool.state.offerings[1] })
+    scene.pods('web', 10, { nodeName, ...spread })
+  }
+  scene.ledger.rows.put({ ...scene.pool, spec: { ...scene.pool.spec, max: 5 } })
+  scene.pods('web', 22, spread)
+  t.strictSame(
+    scene.wouldBuy('type'),
+    ['small', 'small', 'small'],
+    'and buys none so small that it would hold the others back',
+  )
+})
+
 await t.test('with fewer zones than minDomains, each gets no more than the skew', async (t) => {
   const scene = new Scene({ offerings: SMALL })
   scene.pods('web', 9, spreadOver(ZONE, 'web', 2, { minDomains: 4 }))
@@ -117,7 +133,7 @@ await t.test("matchLabelKeys leaves an old revision's pods out of the count", as
     scene.node('one')
     scene.pods('old', 2, { cpu: '500m', nodeName: 'one', ...revision('old') })
     scene.pods('new', 2, { cpu: '1', ...revision('new') })
-    return scene.wouldBuy('zone').sort()
+    return scene.wouldBuy('zone').sort((a, b) => a.localeCompare(b))
   }
   t.strictSame(
     [zones({}), zones({ matchLabelKeys: ['hash'] })],

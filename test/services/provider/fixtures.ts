@@ -24,10 +24,7 @@ export function podOf(name: string, { cpu = '100m', metadata = {}, status = {}, 
   })
 }
 
-export function nodeOf(
-  name: string,
-  { cpu = '1', room = {}, ready = 'True', since = undefined, metadata = {}, ...spec } = {},
-) {
+export function nodeOf(name: string, { cpu = '1', room = {}, ready = 'True', since, metadata = {}, ...spec } = {}) {
   const conditions = [{ type: 'Ready', status: ready, lastTransitionTime: since && new Date(since).toISOString() }]
   return NODE.trim({
     metadata: { name, uid: name, ...metadata, labels: { 'kubernetes.io/hostname': name, ...metadata.labels } },
@@ -58,7 +55,7 @@ export class Scene {
   }
 
   /** A machine on its way. */
-  machine(name: string, { pool = this.pool, offered = pool.state.offerings[0], purpose = undefined, ...row } = {}) {
+  machine(name: string, { pool = this.pool, offered = pool.state.offerings[0], purpose, ...row } = {}) {
     const { type, zone, spot } = offered
     const createdAt = new Date(this.clock.now()).toISOString()
     const spec = { type, zone, spot, purpose }
@@ -78,7 +75,7 @@ export class Scene {
   }
 
   /** A machine that has joined. */
-  node(name: string, { pool = this.pool, offered = pool.state.offerings[0], purpose = undefined, ...options } = {}) {
+  node(name: string, { pool = this.pool, offered = pool.state.offerings[0], purpose, ...options } = {}) {
     this.machine(name, { pool, offered, purpose, phase: 'ready', state: { providerId: `test://${name}` } })
     const { cpuMillis, memoryBytes } = offered.allocatable
     const metadata = { ...options.metadata, labels: labelsFor(pool, offered) }
@@ -103,7 +100,17 @@ export class Scene {
   }
 
   plan() {
-    return planScaleUp(this.survey())
+    const snapshot = this.survey()
+    const plan = planScaleUp(snapshot)
+    this.surveyor.refusals.noteSeating(snapshot, plan.seating, this.clock.now())
+    return plan
+  }
+
+  /** Has a machine that was bought join. */
+  join({ name, parent, spec }, options = {}) {
+    const pool = this.ledger.get('pool', parent)
+    const offered = pool.state.offerings.find(({ type, zone }) => type === spec.type && zone === spec.zone)
+    this.node(name, { pool, offered, purpose: spec.purpose, since: this.clock.now(), ...options })
   }
 
   /** A field of each offering that would be bought. */

@@ -18,9 +18,10 @@ function plan(scene: Scene, constraints = {}) {
     ...CALM,
     consolidate: true,
     isOnTrial: never,
+    resistsReplacing: never,
     unneededSince: never,
     ...constraints,
-  })
+  }).moves
 }
 
 const moves = (scene: Scene, constraints = {}) =>
@@ -64,6 +65,10 @@ await t.test('a node goes when its pods fit elsewhere, and nothing pins it', asy
     'a host-bound volume': { constraints: { hostVolumes: [heldBy('light')] } },
     'a host-bound volume that names no node': {
       pod: { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] },
+      constraints: { hostVolumes: [{ name: 'precious', claim: { namespace: 'default', name: 'data' } }] },
+    },
+    'the same, of an expendable pod': {
+      pod: { priority: -11, volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] },
       constraints: { hostVolumes: [{ name: 'precious', claim: { namespace: 'default', name: 'data' } }] },
     },
     'no consolidation': { constraints: { consolidate: false } },
@@ -129,6 +134,7 @@ await t.test('a node is replaced by a cheaper one, when that is allowed and wort
     'at the min': { goes: ['replace big by workers/small/zone-a'], pool: { min: 1 } },
     'at the max, where the two could not overlap': { pool: { max: 1 } },
     'at the cap on cost': { cluster: { maxCostPerHour: 3.5 } },
+    'a replacement that has just come to nothing': { constraints: { resistsReplacing: () => true } },
     'a saving of under a tenth': { pool: { offerings: [LARGE, { ...SMALL, pricePerHour: 2.8 }] } },
     'a pod that the smaller would not hold': { pod: { cpu: '2' } },
     'a pod that selects the type': { pod: { nodeSelector: { 'node.kubernetes.io/instance-type': 'large' } } },
@@ -137,11 +143,11 @@ await t.test('a node is replaced by a cheaper one, when that is allowed and wort
       pool: { offerings: [LARGE, { ...LARGE, spot: true, pricePerHour: 1 }] },
     },
   }
-  for (const [name, { goes = [], pool, cluster, pod }] of Object.entries(cases)) {
+  for (const [name, { goes = [], pool, cluster, pod, constraints }] of Object.entries(cases)) {
     const scene = new Scene({ offerings: [LARGE, SMALL], ...pool }, cluster)
     scene.node('big')
     scene.pods('web', 1, { nodeName: 'big', ...pod })
-    t.strictSame(moves(scene), goes, name)
+    t.strictSame(moves(scene, constraints), goes, name)
   }
 })
 

@@ -4,7 +4,18 @@ import t from 'tap'
 import { Batch } from '../../../services/provider/autoscaler/batch.ts'
 import { MINUTE } from '../../../services/provider/runtime/clock.ts'
 import { offering } from '../../support/memory-ledger.ts'
-import { apartFrom, applications, asking, catalogue, costOf, dice, lowerBound, spreadOver, ZONE, ZONES } from '../../support/workloads.ts'
+import {
+  apartFrom,
+  applications,
+  asking,
+  catalogue,
+  costOf,
+  dice,
+  lowerBound,
+  spreadOver,
+  ZONE,
+  ZONES,
+} from '../../support/workloads.ts'
 import { Scene } from './fixtures.ts'
 
 const SIZES = [offering('small', 1), offering('large', 4, { pricePerHour: 3 })]
@@ -60,7 +71,7 @@ await t.test('it counts room that exists or is on its way, but not on a node tha
     [{ unschedulable: true, metadata: { annotations: { 'slipway.io/opening': 'true' } } }, 0, 0],
     [tainted('startup-taint.cluster-autoscaler.kubernetes.io/cni'), 60 * MINUTE, 1],
     [tainted('status-taint.cluster-autoscaler.kubernetes.io/full'), 0, 1],
-    [{ ready: 'False' }, 60 * MINUTE, 1],
+    [{ ready: 'False', since: Date.now() + 30 * MINUTE }, 60 * MINUTE, 1],
     [{ ready: 'Unknown' }, 0, 1],
     [{ unschedulable: true }, 0, 1],
   ]) {
@@ -140,7 +151,8 @@ await t.test('it says why no machine can help', async (t) => {
 await t.test('a nomination is believed for a minute, or while the pods that it preempted are ending', async (t) => {
   for (const [metadata, needed] of [
     [{}, 1],
-    [{ deletionTimestamp: '2020-01-01T00:00:00Z' }, 0],
+    [{ deletionTimestamp: new Date(Date.now() + 5 * MINUTE).toISOString() }, 0],
+    [{ deletionTimestamp: '2020-01-01T00:00:00Z' }, 1],
   ]) {
     const scene = new Scene()
     scene.node('one')
@@ -189,9 +201,10 @@ await t.test('a batch waits longer the more pods it has, but not for ever', asyn
 await t.test('a large plan costs little more than any could', async (t) => {
   for (const seed of [1, 2, 3]) {
     const random = dice(seed)
-    const offerings = catalogue(64, random)
+    const offerings = catalogue(400, random)
     const scene = new Scene({ offerings, max: 1000 })
-    for (const { app, count, spec } of applications({ pods: 2000, shapes: 40, ruled: false }, random)) scene.pods(app, count, spec)
+    for (const { app, count, spec } of applications({ pods: 5000, shapes: 100, ruled: false }, random))
+      scene.pods(app, count, spec)
     const ratio = costOf(scene.plan().purchases) / lowerBound(offerings, scene.cluster.pods.all())
     t.ok(ratio >= 1 && ratio < 1.08, `seed ${seed}: ${ratio}`)
   }

@@ -3,6 +3,7 @@ import { isWanted } from '../../ledger/orders.ts'
 import { MACHINE_FINALIZER } from '../../names.ts'
 import { boundsOf, type Machine, nodeOf } from '../../nodes/fleet.ts'
 import { groupBy } from '../../runtime/collections.ts'
+import { circumstancesIn, reasonToKeepAiling } from '../blockers.ts'
 import type { Autoscaler } from '../index.ts'
 import { Market } from '../packing/market.ts'
 import { type Template, templateId } from '../snapshot.ts'
@@ -94,6 +95,10 @@ export class NodeGroups {
     for (const node of nodes) {
       const machine = machines.find((one) => isNamed(one, node))
       if (!machine) throw new HookError('INVALID_ARGUMENT', `${node.name || node.providerID} is not in ${id}.`)
+      const joined = nodeOf(machine, cluster)
+      // Cluster Autoscaler takes a node with no pods for empty, whatever is on its disk.
+      const reason = joined && reasonToKeepAiling(joined, cluster.podsOn(joined.name), circumstancesIn(this.#context))
+      if (reason) throw new HookError('FAILED_PRECONDITION', `${machine.name} stays, because ${reason}.`)
       doomed.add(machine)
     }
     const working = [...doomed].filter((machine) => isWanted(machine) && nodeOf(machine, cluster)?.ready === 'True')

@@ -19,6 +19,8 @@ export type Berth = {
   readonly host: Host
   readonly free: Vector
   readonly guests: Seating[]
+  /** It is yet to be bought. */
+  readonly isPlanned: boolean
   /** What has been found of its host's labels and taints. */
   readonly verdicts: Map<Placement, boolean>
   ports: readonly HostPort[]
@@ -32,11 +34,14 @@ export type Setting = {
   namespaces: ReadonlyMap<string, Labels>
 }
 
+const MOST_VERDICTS = 100
+
 /** A planner's scratch copy of the cluster. It knows the scheduler's rules, and can take back what it was told. */
 export class Layout {
   /** Those that the pods to be placed ask for. */
   readonly resources: string[]
   readonly crowds: Crowd[]
+  readonly #hosts: readonly Host[]
   readonly #topology: Topology
   readonly #berths = new Map<Host, Berth>()
   readonly #needs = new Map<Shape, Vector>()
@@ -46,6 +51,7 @@ export class Layout {
 
   constructor({ groups, hosts, templates, namespaces }: Setting) {
     this.resources = [...new Set(groups.flatMap(({ shape }) => Object.keys(shape.requests)))]
+    this.#hosts = hosts
     this.#topology = new Topology(groups, [...hosts, ...templates], namespaces)
     this.#topology.foresee(hosts)
     for (const host of hosts) this.#topology.countResidents({ name: host.name, host }, 1)
@@ -66,7 +72,7 @@ export class Layout {
         addTo(free, this.#needOf(shape), -1)
         ports.push(...shape.hostPorts)
       }
-      return { name: host.name, host, free, ports, guests: [], verdicts: new Map() }
+      return { name: host.name, host, free, ports, guests: [], verdicts: new Map(), isPlanned: false }
     })
   }
 
@@ -76,8 +82,16 @@ export class Layout {
 
   /** Adds a machine that is yet to be bought. */
   open(template: Host): Berth {
-    const blank = this.berthOf(template)
-    const berth = { ...blank, name: `${blank.name}#${this.#opened++}`, free: blank.free.slice(), guests: [] }
+    const { name, host, free, ports, verdicts } = this.berthOf(template)
+    const berth = {
+      name: `${name}#${this.#opened++}`,
+      host,
+      free: free.slice(),
+      ports,
+      guests: [],
+      verdicts,
+      isPlanned: true,
+    }
     this.#topology.countResidents(berth, 1)
     this.#undo?.push(() => this.#topology.countResidents(berth, -1))
     return berth
@@ -96,7 +110,12 @@ export class Layout {
 
   /** Tells the spread rules on which hosts the pods that are left could be given machines. */
   promise(reachOf: (crowd: Crowd) => Host[]): void {
-    for (const { rules } of this.crowds) for (const rule of rules?.spreads ?? []) rule.supplies = []
+    const waiting = this.crowds.filter(({ left }) => left > 0)
+    for (const rule of new Set(this.crowds.flatMap(({ rules }) => rules?.spreads ?? []))) {
+      rule.supplies = []
+      const isAlone = waiting.every(({ rules }) => rules?.spreads.includes(rule))
+      rule.hostFloor = isAlone && this.#opened === 0 ? rule.tally.leastAmong(this.#hosts) : 0
+    }
     for (const crowd of this.crowds) {
       for (const { tally, supplies } of crowd.rules?.spreads ?? []) {
         if (tally.isPerHost || !crowd.rules?.feeds.includes(tally)) continue
@@ -110,12 +129,16 @@ export class Layout {
   suits({ group, need }: Crowd, berth: Berth): boolean {
     if (!fitsIn(need, berth.free)) return false
     const { host, verdicts } = berth
-    const { placement, hostPorts, opaque } = group.shape
+    const { placement, hostPorts } = group.shape
     if (group.refused.size > 0 && group.refused.has(host.kind ?? '')) return false
     // Where a rule is known only to the scheduler, its verdict on the nodes that it has tried stands.
-    if (opaque && host.tried) return false
+    if (group.puzzling && host.tried) return false
     if (hostPorts.some((port) => berth.ports.some((used) => clash(port, used)))) return false
-    return verdicts.get(placement) ?? remember(verdicts, placement, () => !misfit(placement, host))
+    const known = verdicts.get(placement)
+    if (known !== undefined) return known
+    const verdict = !misfit(placement, host)
+    if (verdicts.size < MOST_VERDICTS) verdicts.set(placement, verdict)
+    return verdict
   }
 
   /** How many of the pods that are left would fit, were it not for their rules about other pods. */

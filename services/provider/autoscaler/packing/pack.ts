@@ -1,8 +1,9 @@
 import { groupBy, sumOf } from '../../runtime/collections.ts'
-import { bulkOf, type Template } from '../snapshot.ts'
+import { bulkOf } from '../snapshot.ts'
 import type { Berth, Crowd, Layout } from './layout.ts'
 import type { Market } from './market.ts'
 import { followersAmong, settle } from './party.ts'
+import { Shelf } from './shelf.ts'
 import { type Bought, Shopper } from './shopper.ts'
 
 /**
@@ -16,7 +17,7 @@ export function pack(layout: Layout, market: Market, crowds: Crowd[], open: Bert
   for (let before = Number.NaN; waiting() > 0 && waiting() !== before; ) {
     before = waiting()
     const onSale = market.onSale()
-    const turns = inTurn(layout, crowds, onSale)
+    const turns = inTurn(layout, crowds, new Shelf(layout, onSale))
     const followers = followersAmong(turns)
     for (const crowd of turns) settle(layout, crowd, open, followers.get(crowd))
     const tiers = groupBy(onSale, ({ pool }) => market.weightOf(pool))
@@ -29,21 +30,15 @@ export function pack(layout: Layout, market: Market, crowds: Crowd[], open: Bert
 
 /**
  * Tells the layout what is on sale, and returns the crowds that wait in the order in which they choose: by priority,
- * those with rules before the carefree, those with few zones before those with many, and the large before the small.
+ * those with rules before the carefree, those with few choices before those with many, and the large before the small.
  */
-function inTurn(layout: Layout, crowds: Crowd[], onSale: Template[]): Crowd[] {
+function inTurn(layout: Layout, crowds: Crowd[], shelf: Shelf): Crowd[] {
   const waiting = crowds.filter(({ left }) => left > 0)
-  const blanks = onSale.map(({ host }) => layout.berthOf(host))
-  const ruled = waiting.filter(({ rules }) => rules)
-  const reach = new Map(
-    ruled.map((crowd) => [crowd, blanks.filter((blank) => layout.suits(crowd, blank)).map(({ host }) => host)]),
-  )
-  layout.foresee(
-    onSale.map(({ host }) => host).filter((host) => waiting.some((crowd) => layout.suits(crowd, layout.berthOf(host)))),
-  )
+  const reach = new Map(waiting.filter(({ rules }) => rules).map((crowd) => [crowd, shelf.suiting(crowd)]))
+  if (waiting.some(({ rules }) => rules?.spreads.length)) layout.foresee(shelf.suitingAny(waiting))
   layout.promise((crowd) => reach.get(crowd) ?? [])
 
-  const choices = (crowd: Crowd): number => reach.get(crowd)?.length ?? onSale.length + 1
+  const choices = (crowd: Crowd): number => reach.get(crowd)?.length ?? Number.MAX_SAFE_INTEGER
   return waiting.sort(
     (a, b) =>
       b.group.shape.priority - a.group.shape.priority ||

@@ -1,5 +1,4 @@
 import type { Shape } from '../../model/shape.ts'
-import { HOSTNAME_LABEL } from '../../names.ts'
 import type { SpreadRule } from './spread.ts'
 import type { Site, Tally } from './tally.ts'
 
@@ -57,10 +56,10 @@ export function obstacle(rules: Rules, site: Site): string | undefined {
   return CHECKS.find(([, check]) => check(rules, site, 1) === 0)?.[0]
 }
 
-export function mostPerHost({ hostPorts, spreads }: Shape, rules: Rules | undefined): number {
+export function mostPerHost({ hostPorts }: Shape, rules: Rules | undefined): number {
   if (hostPorts.length > 0 || rules?.shuns.some((tally) => rules.feeds.includes(tally))) return 1
   let most = Number.POSITIVE_INFINITY
-  for (const { topologyKey, maxSkew } of spreads) if (topologyKey === HOSTNAME_LABEL) most = Math.min(most, maxSkew)
+  for (const rule of rules?.spreads ?? []) most = Math.min(most, rule.mostOnNewHost)
   return most
 }
 

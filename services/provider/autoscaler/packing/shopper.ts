@@ -6,7 +6,8 @@ import { Appraisal, type Demand, type Hope, type Lot, lotsOf } from './lots.ts'
 import type { Market } from './market.ts'
 import { partyOf, seatAll, seatParties, settle } from './party.ts'
 import { closesZones, mostPerHost } from './rules.ts'
-import { addTo, dot, fitsIn, type Vector } from './vector.ts'
+import { Shelf } from './shelf.ts'
+import { addTo, dot, fitsIn, timesIn, type Vector } from './vector.ts'
 
 export type Bought = { template: Template; berth: Berth }
 
@@ -32,6 +33,8 @@ const GOOD_ENOUGH = 1.025
 const TRIALS_TIMES_PODS = 4000
 /** With more kinds of pod than this, each machine is filled from a sample. */
 const MOST_FILLERS = 64
+/** And with more than this, the demand is estimated from one. */
+const MOST_COUNTED = 512
 
 /**
  * Buys machines one at a time. The crowd whose turn it is needs a place, so the most promising lots are each loaded on
@@ -53,8 +56,8 @@ export class Shopper {
     this.#errand = errand
     this.#lots = lotsOf(layout, templates)
     this.#pools = groupBy(templates, ({ pool }) => pool)
-    const blanks = templates.map(({ host }) => layout.berthOf(host))
-    this.#crowds = crowds.filter((crowd) => crowd.left > 0 && blanks.some((blank) => layout.suits(crowd, blank)))
+    const shelf = new Shelf(layout, templates)
+    this.#crowds = crowds.filter((crowd) => crowd.left > 0 && shelf.suits(crowd))
   }
 
   buyAll(): Bought[] {
@@ -73,10 +76,8 @@ export class Shopper {
     const { layout, followers } = this.#errand
     this.#crowds = this.#crowds.filter(({ left }) => left > 0)
     const demand = {
-      total: this.#needOf(this.#crowds, ({ left }) => left),
-      onOneHost: this.#needOf(this.#crowds, (crowd) =>
-        Math.min(crowd.left, mostPerHost(crowd.group.shape, crowd.rules)),
-      ),
+      total: this.#demandOf(({ left }) => left),
+      onOneHost: this.#demandOf((crowd) => Math.min(crowd.left, mostPerHost(crowd.group.shape, crowd.rules))),
     }
     if (!this.#appraisal?.holdsFor(demand)) this.#appraisal = new Appraisal(layout.resources, this.#lots, demand)
     const { prices, builds, byYield, byWorth } = this.#appraisal
@@ -103,7 +104,7 @@ export class Shopper {
         ? lead > 0
         : one.worth / one.lot.price > (other.worth / other.lot.price) * margin
     }
-    const podsLeft = sumOf(this.#crowds, ({ left }) => left)
+    const podsLeft = turn.demand.total[this.#errand.layout.resources.indexOf('pods')] ?? 1
     const margin = podsLeft < MOST_FILLERS ? 1 : GOOD_ENOUGH
     let best = known
     let trials = 1 + turn.builds + TRIALS_TIMES_PODS / podsLeft
@@ -121,6 +122,9 @@ export class Shopper {
     const { layout, followers } = this.#errand
     const following = followers.get(seed)
     const guests: Seating[] = []
+    // Or this machine, once full, would hold the other hosts of the spread back.
+    if (seed.rules?.spreads.some(({ tally, owed }) => tally.isPerHost && timesIn(seed.need, lot.free) < owed))
+      return undefined
     for (const { host } of this.#zonesFor(lot, seed)) {
       layout.attempt(() => {
         const berth = layout.open(host)
@@ -168,7 +172,9 @@ export class Shopper {
     const offset = this.#bought.length % stride
     const isFiller = (crowd: Crowd): boolean =>
       !this.#errand.followers.has(crowd) && (crowd === seed || !closesZones(crowd.rules))
-    return this.#crowds.filter((crowd, at) => (at % stride === offset || crowd === seed) && isFiller(crowd))
+    const sample = new Set([seed])
+    for (let at = offset; at < this.#crowds.length; at += stride) sample.add(this.#crowds[at] as Crowd)
+    return [...sample].filter(isFiller)
   }
 
   /** The worth that each machine has to take, if the seed's pools are not to run out of machines before its like do. */
@@ -177,15 +183,17 @@ export class Shopper {
     const suits = ({ host }: Template): boolean => layout.suits(seed, layout.berthOf(host))
     const machines = sumOf(this.#pools, ([pool, templates]) => (templates.some(suits) ? market.roomIn(pool) : 0))
     const { placement } = seed.group.shape
-    const alike = this.#needOf(this.#crowds, ({ group, left }) =>
-      group.shape.placement.id === placement.id ? left : 0,
-    )
+    const alike = this.#demandOf(({ group, left }) => (group.shape.placement.id === placement.id ? left : 0))
     return dot(prices, alike) / Math.max(1, machines)
   }
 
-  #needOf(crowds: Crowd[], countOf: (crowd: Crowd) => number): Vector {
+  #demandOf(countOf: (crowd: Crowd) => number): Vector {
     const total = this.#errand.layout.nothing()
-    for (const crowd of crowds) addTo(total, crowd.need, countOf(crowd))
+    const stride = Math.ceil(this.#crowds.length / MOST_COUNTED)
+    for (let at = 0; at < this.#crowds.length; at += stride) {
+      const crowd = this.#crowds[at] as Crowd
+      addTo(total, crowd.need, countOf(crowd) * stride)
+    }
     return total
   }
 }

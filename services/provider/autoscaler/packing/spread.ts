@@ -21,12 +21,22 @@ export class SpreadRule {
   supplies: Supply[] = []
   /** The count that every domain has to reach, for what has been planned to hold. */
   owed = 0
+  /**
+   * Over hosts: the count that new machines can be brought up to before the skew binds. It is zero unless these pods
+   * are all that machines are bought for, since any other machine would be a domain with none of them.
+   */
+  hostFloor = 0
 
   constructor({ maxSkew, minDomains }: Spread, tally: Tally, domains: ReadonlySet<string>) {
     this.tally = tally
     this.#domains = domains
     this.#maxSkew = maxSkew
     this.#minDomains = minDomains
+  }
+
+  get mostOnNewHost(): number {
+    if (!this.tally.isPerHost) return Number.POSITIVE_INFINITY
+    return (this.#minDomains > 1 ? 0 : this.hostFloor) + this.#maxSkew
   }
 
   /** Whether a pod that the rule binds, but does not count, may go there. */
@@ -39,7 +49,8 @@ export class SpreadRule {
     const domain = this.tally.domainOf(site)
     if (domain === undefined) return 0
     const count = this.tally.in(domain)
-    if (this.#isFloorZero()) return Math.max(0, Math.min(most, this.#maxSkew - count))
+    const ceiling = this.tally.isPerHost && site.isPlanned ? this.mostOnNewHost : this.#maxSkew
+    if (this.#isFloorZero()) return Math.max(0, Math.min(most, ceiling - count))
     let [low, high] = [Math.max(0, Math.min(most, this.owed - count)), most]
     while (low < high) {
       const middle = Math.ceil((low + high) / 2)
@@ -54,7 +65,7 @@ export class SpreadRule {
     this.owed = Math.max(this.owed, this.tally.at(site) - this.#maxSkew)
   }
 
-  /** A new node and a draining one are domains with none of the pods, so over hosts the floor is never relied on. */
+  /** A new node and a draining one are domains with none of the pods, so over hosts today's floor is not relied on. */
   #isFloorZero(): boolean {
     return this.tally.isPerHost || this.#domains.size < this.#minDomains
   }

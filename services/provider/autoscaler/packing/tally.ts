@@ -2,7 +2,7 @@ import { HOSTNAME_LABEL } from '../../names.ts'
 import type { Host } from '../host.ts'
 
 /** A host under its own name: the machines that are planned from one template share their host. */
-export type Site = { readonly name: string; readonly host: Host }
+export type Site = { readonly name: string; readonly host: Host; readonly isPlanned?: boolean }
 
 /** How many of some pods are in each domain, which is a value of one node label. */
 export class Tally {
@@ -37,6 +37,12 @@ export class Tally {
 
   at(site: Site): number {
     return this.in(this.domainOf(site))
+  }
+
+  /** The count on the emptiest of the hosts that it covers, or zero if it covers none. */
+  leastAmong(hosts: readonly Host[]): number {
+    const counts = hosts.filter(this.#covers).map((host) => this.at({ name: host.name, host }))
+    return counts.reduce((least, count) => Math.min(least, count), counts[0] ?? 0)
   }
 
   add(site: Site, pods: number): void {

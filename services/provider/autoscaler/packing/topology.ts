@@ -1,4 +1,4 @@
-import { type Labels, selects } from '../../model/selectors.ts'
+import type { Labels } from '../../model/selectors.ts'
 import type { Badge, PodTerm, Shape, Spread } from '../../model/shape.ts'
 import { HOSTNAME_LABEL } from '../../names.ts'
 import { remember } from '../../runtime/collections.ts'
@@ -6,9 +6,7 @@ import { type Host, isSelected, type Resident, untoleratedTaint } from '../host.
 import type { Rules } from './rules.ts'
 import { SpreadRule } from './spread.ts'
 import { type Site, Tally } from './tally.ts'
-
-/** A tally of the pods that match all of some terms. */
-type Census = { terms: PodTerm[]; tally: Tally }
+import { TermIndex } from './term-index.ts'
 
 /** The hosts that a spread is over, and their domains. */
 type Scope = { key: string; covers: (host: Host) => boolean; domains: Set<string> }
@@ -18,10 +16,11 @@ const termId = ({ topologyKey, selector, namespaces, namespaceSelector }: PodTer
 
 /** Counts pods by domain, for just those rules that bear on the pods to be placed. */
 export class Topology {
-  readonly #namespaces: ReadonlyMap<string, Labels>
-  readonly #censuses = new Map<string, Census>()
-  /** The pods that have an anti-affinity term, which binds the pods that it selects too. */
-  readonly #repellers = new Map<string, Census>()
+  /** Of the pods that some terms select. */
+  readonly #tallies = new Map<string, Tally>()
+  readonly #talliesFor: TermIndex<Tally>
+  /** Of the pods that have an anti-affinity term, which binds the pods that it selects too. */
+  readonly #repellers = new Map<string, Tally>()
   readonly #scopes = new Map<string, Scope>()
   readonly #spreads = new Map<string, SpreadRule>()
   readonly #rules = new Map<Resident, Rules>()
@@ -29,13 +28,13 @@ export class Topology {
   readonly #fedByShape = new Map<Shape, Tally[]>()
 
   constructor(moving: readonly Resident[], hosts: readonly Host[], namespaces: ReadonlyMap<string, Labels>) {
-    this.#namespaces = namespaces
+    this.#talliesFor = new TermIndex(namespaces)
     const shapes = new Set(moving.map(({ shape }) => shape))
     for (const { residents } of hosts)
       for (const { shape } of residents) if (shape.repulsions.length > 0) shapes.add(shape)
-    const repulsions = [
-      ...new Map([...shapes].flatMap((shape) => shape.repulsions).map((term) => [termId(term), term])).values(),
-    ]
+    const repulsions = new TermIndex<PodTerm>(namespaces)
+    const distinct = new Map([...shapes].flatMap((shape) => shape.repulsions).map((term) => [termId(term), term]))
+    for (const term of distinct.values()) repulsions.add([term], term)
     for (const group of moving) this.#rules.set(group, this.#compile(group, repulsions))
     for (const [group, rules] of this.#rules) rules.feeds = this.#fedBy(group)
   }
@@ -59,24 +58,19 @@ export class Topology {
 
   /** Counts a site's own pods in, or with -1, out. */
   countResidents(site: Site, sign: 1 | -1): void {
-    if (this.#censuses.size + this.#repellers.size === 0) return
+    if (this.#tallies.size + this.#repellers.size === 0) return
     for (const resident of site.host.residents) {
       for (const tally of this.#fedBy(resident)) if (tally.countsEnding || !resident.deletedAt) tally.add(site, sign)
     }
   }
 
-  #compile({ shape, badge }: Resident, repulsions: PodTerm[]): Rules {
+  #compile({ shape, badge }: Resident, repulsions: TermIndex<PodTerm>): Rules {
     const repellers = repulsions
-      .filter((term) => this.#matches(term, badge))
-      .map((term) =>
-        remember(this.#repellers, termId(term), () => ({ terms: [term], tally: new Tally(term.topologyKey) })),
-      )
+      .matching(badge)
+      .map((term) => remember(this.#repellers, termId(term), () => new Tally(term.topologyKey)))
     return {
       feeds: [],
-      shuns: [
-        ...shape.repulsions.map((term) => this.#tally([term], term.topologyKey)),
-        ...repellers.map(({ tally }) => tally),
-      ],
+      shuns: [...shape.repulsions.map((term) => this.#tally([term], term.topologyKey)), ...repellers],
       // The scheduler looks for one pod that matches every term.
       seeks: shape.attractions.map(({ topologyKey }) => this.#tally(shape.attractions, topologyKey)),
       spreads: shape.spreads.map((spread) => this.#spread(spread, shape)),
@@ -85,7 +79,11 @@ export class Topology {
 
   #tally(terms: PodTerm[], key: string, scope?: [id: string, Scope]): Tally {
     const id = [key, scope?.[0], ...terms.map(termId)].join()
-    return remember(this.#censuses, id, () => ({ terms, tally: new Tally(key, scope?.[1].covers) })).tally
+    return remember(this.#tallies, id, () => {
+      const tally = new Tally(key, scope?.[1].covers)
+      this.#talliesFor.add(terms, tally)
+      return tally
+    })
   }
 
   #spread(spread: Spread, { placement, spreads }: Shape): SpreadRule {
@@ -103,21 +101,11 @@ export class Topology {
   }
 
   #fedBy({ badge, shape }: Resident): Tally[] {
-    const selected = remember(this.#fedByBadge, badge, () =>
-      [...this.#censuses.values()]
-        .filter(({ terms }) => terms.every((term) => this.#matches(term, badge)))
-        .map(({ tally }) => tally),
-    )
+    const selected = remember(this.#fedByBadge, badge, () => this.#talliesFor.matching(badge))
     if (shape.repulsions.length === 0) return selected
     const held = remember(this.#fedByShape, shape, () =>
-      shape.repulsions.flatMap((term) => this.#repellers.get(termId(term))?.tally ?? []),
+      shape.repulsions.flatMap((term) => this.#repellers.get(termId(term)) ?? []),
     )
     return [...selected, ...held]
-  }
-
-  #matches({ namespaces, namespaceSelector, selector }: PodTerm, { namespace, labels }: Badge): boolean {
-    const isInScope =
-      namespaces.includes(namespace) || selects(namespaceSelector, this.#namespaces.get(namespace) ?? {})
-    return isInScope && selects(selector, labels)
   }
 }
