@@ -4,7 +4,11 @@ import { once } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
 import { PROVIDER_NODE_FLAGS } from '../../services/cli/invocation.ts'
+import { followPlan } from '../e2e/provider/judge.ts'
+import { World } from '../e2e/provider/world.ts'
 import { Scene } from '../services/provider/fixtures.ts'
+import { startControlPlane } from '../support/control-plane.ts'
+import { MemoryLedger } from '../support/memory-ledger.ts'
 import { cpuSecondsOf, memoryOf } from '../support/processes.ts'
 import { applications, asking, catalogue, costOf, dice } from '../support/workloads.ts'
 import { heartbeat, NODES, populate } from './autoscaler/fleet.ts'
@@ -13,6 +17,7 @@ import { median, scoped } from './measure.ts'
 import { atMost, figure, report } from './report.ts'
 
 const SEEDS = [1, 2, 3, 4, 5]
+const WORKLOADS = 20
 const LONE_PODS = 200
 const BURST = { pods: 1000, shapes: 20, ruled: false }
 const BURST_MS = 2200
@@ -87,7 +92,7 @@ async function burst(stage: Stage, seed: number) {
 
   const bought = (await stage.deployment.ledger()).filter(({ spec }) => spec.purpose).map(({ spec }) => spec)
   const seats = bought.flatMap(({ purpose }) => Object.values(purpose.seats)).reduce((sum, count) => sum + count)
-  if (seats > pods.length) throw new Error(`Machines were bought for ${seats} pods.`)
+  if (seats > pods.length) throw new Error(`Machines were bought for ${Number(seats)} pods.`)
   const oneBatch = new Scene({ offerings: OFFERINGS, max: 5000 })
   for (const { app, count, spec } of apps) oneBatch.pods(app, count, spec)
   const cost = bought.reduce((sum, { pricePerHour }) => sum + pricePerHour, 0)
@@ -150,8 +155,33 @@ async function large(stage: Stage) {
   ]
 }
 
+/** The scheduler is free to place pods otherwise than planned, which can take more machines. */
+async function scheduler() {
+  const plane = await startControlPlane()
+  const runs = []
+  try {
+    for (let seed = 1; seed <= WORKLOADS; seed++) {
+      const world = new World(plane, new MemoryLedger())
+      await world.open()
+      runs.push(await followPlan(world, seed).finally(() => world.close()))
+    }
+  } finally {
+    await plane.stop()
+  }
+  const total = (field: string) => runs.reduce((sum, run) => sum + run[field], 0)
+  return [
+    figure(
+      'free scheduler: workloads that needed no more',
+      runs.filter(({ planned, bought }) => planned === bought).length,
+      `of ${WORKLOADS}`,
+    ),
+    figure('free scheduler: cost above the first plans', (total('bought') / total('planned') - 1) * 100, '%'),
+    atMost('free scheduler: pods left unbound', total('unbound'), 'pods', 0),
+  ]
+}
+
 const onStage = (work) => () => scoped(async (scope) => work(await openStage(scope, OFFERINGS)))
-const PARTS = { packing, small: onStage(small), bursts, large: onStage(large) }
+const PARTS = { packing, small: onStage(small), bursts, large: onStage(large), scheduler }
 
 const asked = Object.keys(PARTS).filter((part) => process.argv.includes(part))
 const rows = []

@@ -76,16 +76,17 @@ export async function judgePlan(t: Test, world: World, seed: number) {
   t.strictSame(await unbound(world), [], `and the scheduler binds them on its ${purchases.length} nodes`)
 }
 
-/** The provider as it runs, with the scheduler free. Returns how many machines were planned, and how many it took. */
-export async function judgeProvider(t: Test, world: World, seed: number) {
+/** The provider as it runs, with the scheduler free: what the first plan cost, what it took, and what was left unbound. */
+export async function followPlan(world: World, seed: number) {
   const { ledger, kubelets } = world
-  const workload = await submit(world, seed)
+  await submit(world, seed)
   kubelets.boots = () => false
   for (const [name, pool] of Object.entries(POOLS)) ledger.setPool(name, { min: 0, max: 100, ...pool })
   world.startProvider()
   await eventually(async () => (await world.reported('pending')).length > 0)
-  const planned = ledger.ever('machine').length
+  const cost = () => ledger.ever('machine').reduce((sum, { spec }) => sum + spec.pricePerHour, 0)
+  const planned = cost()
   kubelets.boots = () => true
-  t.strictSame(await unbound(world), [], workload)
-  return { planned, bought: ledger.ever('machine').length }
+  const { length } = await unbound(world)
+  return { planned, bought: cost(), unbound: length }
 }
