@@ -68,7 +68,8 @@ export class Report {
     // A write whose answer was lost may have been stored.
     const decisions = new Set([...(stored.data.decisions?.match(/.+/g) ?? []), ...written])
     const data = { decisions: [...decisions].slice(-MOST_LINES).join('\n'), pending: this.#pending?.join('\n') }
-    await kube.patch(stored, { data })
+    const isNews = Object.entries(data).some(([name, text]) => text !== undefined && text !== (stored.data[name] ?? ''))
+    if (isNews) await kube.patch(stored, { data })
     this.#unwritten = this.#unwritten.filter((line) => !written.includes(line))
     return SETTLED
   }

@@ -43,7 +43,7 @@ export class NodeController implements Controller {
     if (!isWanted(machine)) return SETTLED
 
     const routing = await this.#route(node, machine)
-    if (isInitialised(node)) await this.#follow(node, machine.state)
+    if (isInitialised(node)) await this.#follow(node, machine, machine.state)
     else if (routing === 'ready') await this.#initialise(node, found, machine.state)
     if (node.ready !== 'True') return this.#inquiries.askAfter(machine)
     return routing === 'ready' ? SETTLED : routing
@@ -77,16 +77,16 @@ export class NodeController implements Controller {
     events.normal(node, 'Synced', `Initialised as ${machine.providerId} of pool ${found.pool.name}`)
   }
 
-  async #follow(seen: Node, machine: MachineState): Promise<void> {
+  async #follow(seen: Node, machine: Machine, state: MachineState): Promise<void> {
     const { kube } = this.#context
     let node = seen
-    const addresses = addressesOf(node, machine)
+    const addresses = addressesOf(node, state)
     if (!isDeepStrictEqual(addresses, node.addresses))
       node = await kube.patch(node, { status: { addresses } }, '/status')
-    const labels = labelCorrections(node)
+    const labels = labelCorrections(node, machine)
     if (Object.keys(labels).length > 0) node = await kube.patch(node, { metadata: { labels } })
 
-    const stopped = node.ready !== 'True' && machine.status === 'stopped'
+    const stopped = node.ready !== 'True' && state.status === 'stopped'
     if (stopped === hasTaint(node, SHUTDOWN_TAINT)) return
     const taints = taintsWithout(node, SHUTDOWN_TAINT)
     if (stopped) taints.push({ key: SHUTDOWN_TAINT, effect: 'NoSchedule' })

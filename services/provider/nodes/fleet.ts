@@ -1,4 +1,4 @@
-import type { Offering, Resource } from '../../../plugins/sdk/index.ts'
+import type { CapacityType, Offering, Resource } from '../../../plugins/sdk/index.ts'
 import type { LedgerMirror } from '../ledger/mirror.ts'
 import { isWanted } from '../ledger/orders.ts'
 import type { ClusterView } from '../model/cluster.ts'
@@ -71,6 +71,10 @@ export function isStarting(node: Node, found: PoolMachine, now: number): boolean
   return (node.opening && node.ready === 'True') || isBooting(node, found, now)
 }
 
+export function capacityTypeOf({ spot }: { spot?: boolean | undefined }): CapacityType {
+  return spot ? 'spot' : 'on-demand'
+}
+
 export function devicesOf({ state }: Pool, type: string): Offering['devices'] {
   return state?.offerings.find((offering) => offering.type === type)?.devices
 }
@@ -83,7 +87,7 @@ export function labelsFor(
   const labels: Labels = {
     ...pool.spec.labels,
     [POOL_LABEL]: pool.name,
-    [CAPACITY_TYPE_LABEL]: spot ? 'spot' : 'on-demand',
+    [CAPACITY_TYPE_LABEL]: capacityTypeOf({ spot }),
   }
   if (devices) labels[ACCELERATOR_LABEL] = 'true'
   const values = [type, zone, region]

@@ -3,9 +3,9 @@ import type { Machine } from '../../../plugins/sdk/index.ts'
 import type { Patch } from '../kube/client.ts'
 import { type Node, taintsWithout } from '../model/node.ts'
 import type { Labels } from '../model/selectors.ts'
-import { OPENING_ANNOTATION, UNINITIALIZED_TAINT } from '../names.ts'
+import { CAPACITY_TYPE_LABEL, OPENING_ANNOTATION, UNINITIALIZED_TAINT } from '../names.ts'
 import type { Checked } from '../runtime/errors.ts'
-import { BETA_LABELS, devicesOf, labelsFor, type PoolMachine } from './fleet.ts'
+import { BETA_LABELS, capacityTypeOf, devicesOf, labelsFor, type PoolMachine } from './fleet.ts'
 
 /**
  * One patch, so that no pod is scheduled onto a Node that lacks its labels or its pool's taints. One that pods await is
@@ -41,12 +41,12 @@ export function initialisation(
   }
 }
 
-/** The newer labels that disagree with their older twins, put right. The older wins, as it does upstream. */
-export function labelCorrections({ labels }: Node): Labels {
-  const pairs = Object.entries(BETA_LABELS).map(([name, beta]) => [name, labels[beta]] as const)
-  return Object.fromEntries(
-    pairs.flatMap(([name, value]) => (value !== undefined && labels[name] !== value ? [[name, value]] : [])),
-  )
+/** What an initialised Node's labels lack. Where a label disagrees with its older twin, the older wins, as upstream. */
+export function labelCorrections({ labels }: Node, { spec }: PoolMachine['machine']): Labels {
+  const due = Object.entries(BETA_LABELS).map(([name, beta]) => [name, labels[beta]])
+  // An earlier release did not set this one.
+  due.push([CAPACITY_TYPE_LABEL, labels[CAPACITY_TYPE_LABEL] ?? capacityTypeOf(spec)])
+  return Object.fromEntries(due.filter(([name = '', value]) => value !== undefined && labels[name] !== value))
 }
 
 /** The kubelet's own choice comes first, and its host name is kept. */

@@ -15,6 +15,8 @@ import type { Scope } from '../measure.ts'
 
 export const PODS = '/api/v1/namespaces/default/pods'
 
+const STATUS = '/api/v1/namespaces/kube-system/configmaps/slipway-status'
+
 export type Stage = Awaited<ReturnType<typeof openStage>>
 
 export async function openStage(scope: Scope, offerings) {
@@ -52,6 +54,7 @@ export async function openStage(scope: Scope, offerings) {
 
   /** As a manager starts it. Resolves with its process id once it has read the cluster and made a first plan. */
   async function startProvider() {
+    await plane.call('PATCH', STATUS, { data: { pending: 'unknown' } })
     const token = (await manager.providerOf(deployment.uid)).headers['authentication-token']
     const args = [...PROVIDER_NODE_FLAGS, MAIN, 'provider', '--supervised', '--deployment-id', deployment.id]
     const child = spawn(process.execPath, args, {
@@ -59,7 +62,7 @@ export async function openStage(scope: Scope, offerings) {
     })
     child.stdin.write(`${JSON.stringify({ url: manager.url, token, kubeconfig: plane.kubeconfig('provider') })}\n`)
     scope.teardown(() => child.kill('SIGKILL'))
-    while (!(await plane.call('GET', '/api/v1/namespaces/kube-system/configmaps/slipway-status')).data) await sleep(200)
+    while ((await plane.call('GET', STATUS)).data.pending) await sleep(200)
     return child.pid
   }
 

@@ -76,6 +76,7 @@ await story(
     const failed = machines.slice(0, 5)
     world.kubelets.boots = (machine) => !failed.some(({ key }) => key === machine.key)
     for (const machine of failed) await world.kubelets.fail(machine)
+    await eventually(() => failed.every(({ key }) => 'checking' in world.ledger.rows.get(key)))
     world.ledger.setCluster({ repairAfterMs: 0 })
     t.match(await world.event('RepairBlocked'), '5 of 20 nodes are not Ready')
     t.strictSame(await underRepair(world), [])
@@ -113,6 +114,13 @@ await story("a Node follows its machine's addresses, and its older labels", asyn
     status.addresses.map(({ address }) => address),
     [state.privateAddress, '192.0.2.7', name],
   )
-  await world.patch('nodes', name, { metadata: { labels: { 'topology.kubernetes.io/zone': 'wrong' } } })
-  await world.when('nodes', name, ({ metadata }) => metadata.labels['topology.kubernetes.io/zone'] === 'zone-a')
+  await world.patch('nodes', name, {
+    metadata: { labels: { 'topology.kubernetes.io/zone': 'wrong', 'slipway.io/capacity-type': null } },
+  })
+  const { metadata } = await world.when(
+    'nodes',
+    name,
+    ({ metadata }) => metadata.labels['topology.kubernetes.io/zone'] === 'zone-a',
+  )
+  t.equal(metadata.labels['slipway.io/capacity-type'], 'on-demand')
 })

@@ -221,3 +221,26 @@ await story(
   },
   AT_ONCE,
 )
+
+await story(
+  "a LimitRange that makes a DaemonSet's pods larger than its template costs one machine, not an endless row",
+  async (t, world) => {
+    const [{ ledger }, clock] = [world, new LeapingClock()]
+    await world.create('limitranges', {
+      metadata: { name: 'defaults' },
+      spec: { limits: [{ type: 'Container', defaultRequest: { cpu: '500m' } }] },
+    })
+    await world.create(
+      'daemonsets',
+      daemonSet('logs', { containers: [{ name: 'main', image: 'slipway.local/busybox:1' }] }),
+    )
+    await world.create('pods', pod('web', { cpu: '800m' }))
+    ledger.setPool('workers', { min: 0 })
+    world.background((signal) => world.control({ clock }, signal))
+    t.match(await world.event('NotTriggerScaleUp', 'web'), 'small of pool workers has insufficient cpu')
+    await eventually(() => ledger.live('machine').length === 0)
+    await clock.pass(60 * MINUTE)
+    t.equal(ledger.ever('machine').length, 1)
+  },
+  AT_ONCE,
+)
