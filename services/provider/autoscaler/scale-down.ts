@@ -1,6 +1,7 @@
 import type { ClusterSpec } from '../../../plugins/sdk/index.ts'
 import type { Context, Controller } from '../context.ts'
 import { isNews, type KubeObject } from '../kube/objects.ts'
+import { isNewsToPlans } from '../model/node.ts'
 import { healthOf } from '../nodes/health.ts'
 import { type Backoff, delayAfter, MINUTE, SECOND } from '../runtime/clock.ts'
 import { sumOf } from '../runtime/collections.ts'
@@ -44,10 +45,13 @@ export class ScaleDownController implements Controller {
   watch(queue: WorkQueue): void {
     const { cluster, ledger } = this.#context
     const soon = (): void => queue.addAfter(KEY, this.#paceMs)
-    for (const store of [cluster.nodes, cluster.pods, cluster.budgets, cluster.volumes]) {
+    for (const store of [cluster.pods, cluster.budgets, cluster.volumes]) {
       store.subscribe((_, change) => isNews<KubeObject>(change) && soon())
     }
-    cluster.nodes.subscribe(({ name }, { after }) => after || this.#replacements.delete(name))
+    cluster.nodes.subscribe(({ name }, change) => {
+      if (isNewsToPlans(change)) soon()
+      if (!change.after) this.#replacements.delete(name)
+    })
     ledger.rows.subscribe(({ kind, phase }, { before }) => {
       if (kind === 'pool' || kind === 'cluster' || (kind === 'machine' && phase !== before?.phase)) soon()
     })

@@ -1,7 +1,8 @@
 import type { AutoscalerReport } from '../../client/index.ts'
 import type { Context, Controller } from '../context.ts'
-import { isNews, keyOf } from '../kube/objects.ts'
+import { keyOf } from '../kube/objects.ts'
 import { isWanted } from '../ledger/orders.ts'
+import { isNewsToPlans } from '../model/node.ts'
 import { type Pod, wantsMachine } from '../model/workloads.ts'
 import { SECOND } from '../runtime/clock.ts'
 import { groupBy } from '../runtime/collections.ts'
@@ -39,7 +40,7 @@ export class ScaleUpController implements Controller {
       } else if (this.#bearsOnPlan(before, after)) queue.addAfter(KEY, SECOND)
     })
     cluster.nodes.subscribe((_, change) => {
-      if (isNews(change)) queue.addAfter(KEY, SOON_MS)
+      if (isNewsToPlans(change)) queue.addAfter(KEY, SOON_MS)
     })
     ledger.rows.subscribe((row, { before, after }) => {
       const isLoss = row.kind === 'machine' && (!after || (!isWanted(row) && before?.phase !== row.phase))

@@ -15,6 +15,8 @@ import type { Surveyor } from './surveyor.ts'
 const KEY = 'cluster'
 const PACE_MS = 100
 const DAEMON_PATIENCE_MS = 5 * SECOND
+/** How long nodes wait for one that is to open before them. */
+const COMPANY_PATIENCE_MS = 15 * SECOND
 /** Each round opens this fraction of the nodes that are ready, and gives the scheduler a moment. */
 const ROUNDS = 12
 const ROUND_MS = 250
@@ -49,7 +51,7 @@ export class UsherController implements Controller {
   }
 
   async reconcile(): Promise<Outcome> {
-    const { kube, clock, signal } = this.#context
+    const { cluster, kube, clock, signal } = this.#context
     const cordoned = this.#cordoned()
     const waitedMs = ({ uid }: Node): number => clock.now() - remember(this.#upSince, uid, () => clock.now())
     const up = cordoned.filter((node) => this.#isUp(node))
@@ -59,6 +61,11 @@ export class UsherController implements Controller {
 
     const { seating } = planScaleUp(this.#surveyor.survey())
     const podsOf = ({ name }: Node): Pod[] => seating.get(name) ?? []
+    const isLate = (name: string): boolean =>
+      !ready.some((node) => node.name === name) && (cluster.nodes.get(name)?.opening ?? true)
+    const awaitsCompany = [...seating].some(([name, pods]) => isLate(name) && pods.some((pod) => urgencyOf(pod) > 0))
+    if (awaitsCompany && ready.every((node) => waitedMs(node) < COMPANY_PATIENCE_MS)) return wait(ROUND_MS * 2)
+
     const urgency = new Map(ready.map((node) => [node, sumOf(podsOf(node), urgencyOf)]))
     const round = ready
       .sort((a, b) => (urgency.get(b) ?? 0) - (urgency.get(a) ?? 0))

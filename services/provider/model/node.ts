@@ -1,6 +1,13 @@
 import type { V1Node, V1NodeAddress, V1Taint } from '@kubernetes/client-node'
-import { defineKind, type Wire } from '../kube/objects.ts'
-import { AUTOSCALER, LEAVING_TAINT, OPENING_ANNOTATION, REMOVAL_ANNOTATION, UNINITIALIZED_TAINT } from '../names.ts'
+import { defineKind, isNews, type Wire } from '../kube/objects.ts'
+import {
+  AUTOSCALER,
+  CANDIDATE_TAINT,
+  LEAVING_TAINT,
+  OPENING_ANNOTATION,
+  REMOVAL_ANNOTATION,
+  UNINITIALIZED_TAINT,
+} from '../names.ts'
 import { SECOND } from '../runtime/clock.ts'
 import { type Amounts, parseAmounts } from './quantity.ts'
 import type { Labels } from './selectors.ts'
@@ -90,4 +97,11 @@ export function leavingSince(node: Node): number | undefined {
 
 export function isLeaving(node: Node): boolean {
   return leavingSince(node) !== undefined
+}
+
+/** Whether a change could alter a plan, which scale-down's own soft taint cannot. */
+export function isNewsToPlans({ before, after }: { before: Node | undefined; after: Node | undefined }): boolean {
+  const planned = (node: Node | undefined): Node | undefined =>
+    node && { ...node, taints: taintsWithout(node, CANDIDATE_TAINT) }
+  return isNews({ before: planned(before), after: planned(after) })
 }

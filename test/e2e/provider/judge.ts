@@ -87,6 +87,7 @@ export async function followPlan(world: World, seed: number) {
   const cost = () => ledger.ever('machine').reduce((sum, { spec }) => sum + spec.pricePerHour, 0)
   const planned = cost()
   kubelets.boots = () => true
-  const { length } = await unbound(world)
-  return { planned, bought: cost(), unbound: length }
+  const left = await unbound(world)
+  if (left.length > 0) console.error(`Seed ${seed} left:`, left)
+  return { planned, bought: cost(), unbound: left.length }
 }

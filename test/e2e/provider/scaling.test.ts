@@ -214,6 +214,10 @@ await story(
       await world.runningPods(index + 1)
       for (const name of elsewhere) await world.patch('nodes', name, { spec: { unschedulable: null } })
     }
+    ledger.setPool('workers', { min: 3, max: 3, spare: { count: 1 } })
+    await world.when('nodes', nodes[2].metadata.name, ({ spec }) =>
+      spec.taints?.some(({ effect }) => effect === 'PreferNoSchedule'),
+    )
     ledger.setPool('workers', { min: 0, spare: { count: 1 } })
     await world.readyNodes(2)
     t.equal(new Set((await world.runningPods(2)).map(({ spec }) => spec.nodeName)).size, 1)
