@@ -2,7 +2,7 @@ import type { MachineOrder, Offering, Resource } from '../../plugins/sdk/index.t
 
 type Kind = Pick<MachineOrder, 'type' | 'zone' | 'spot'>
 
-export function isSameKind(one: Kind, other: Kind): boolean {
+function isSameKind(one: Kind, other: Kind): boolean {
   return one.type === other.type && one.zone === other.zone && Boolean(one.spot) === Boolean(other.spot)
 }
 
@@ -17,3 +17,5 @@ export function costOf(machine: Resource<'machine'>, offerings: Offering[] = [])
   const { spec } = machine
   return spec.pricePerHour ?? offerings.find((offering) => isSameKind(offering, spec))?.pricePerHour ?? 0
 }
+
+export const formatCost = (perHour: number): string => String(Number(perHour.toFixed(4)))

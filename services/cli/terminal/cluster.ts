@@ -1,11 +1,10 @@
 import type { Resource } from '../../../plugins/sdk/index.ts'
+import { formatCost } from '../../client/cost.ts'
 import type { Cluster } from '../../client/index.ts'
 import { ownerOf } from '../commands/resources.ts'
 import { table } from './output.ts'
 
 const DECISIONS_SHOWN = 10
-
-const money = (perHour: number): string => String(Number(perHour.toFixed(4)))
 
 function tableIfAny<Row extends object>(rows: Row[], columns: (keyof Row & string)[]): string | undefined {
   return rows.length > 0 ? table(rows, columns) : undefined
@@ -13,12 +12,12 @@ function tableIfAny<Row extends object>(rows: Row[], columns: (keyof Row & strin
 
 export function describeCluster(cluster: Cluster): string {
   const { deployment_id, kubernetes_version, endpoint, phase, cost_per_hour, max_cost_per_hour: cap } = cluster
-  const pools = cluster.pools.map((pool) => ({ ...pool, pool: pool.name, 'cost/h': money(pool.cost_per_hour) }))
+  const pools = cluster.pools.map((pool) => ({ ...pool, pool: pool.name, 'cost/h': formatCost(pool.cost_per_hour) }))
   const machines = cluster.machines.map((machine) => ({
     ...machine,
     machine: machine.name,
     type: machine.spot ? `${machine.type} (spot)` : machine.type,
-    'cost/h': money(machine.cost_per_hour),
+    'cost/h': formatCost(machine.cost_per_hour),
   }))
   const pending = cluster.pending.map(({ pod, count, reason }) => ({
     pending: count > 1 ? `${pod} and ${count - 1} more` : pod,
@@ -42,7 +41,7 @@ export function describeCluster(cluster: Cluster): string {
   }))
   const paragraphs = [
     `${deployment_id}: Kubernetes ${kubernetes_version} at ${endpoint}, ${phase}
-Its machines cost ${money(cost_per_hour)} an hour${cap === null ? '' : `, of at most ${money(cap)}`}.`,
+Its machines cost ${formatCost(cost_per_hour)} an hour${cap === null ? '' : `, of at most ${formatCost(cap)}`}.`,
     tableIfAny(pools, ['pool', 'cloud', 'machines', 'min', 'max', 'weight', 'cost/h']),
     table(machines, ['machine', 'pool', 'type', 'zone', 'address', 'phase', 'node', 'cost/h']),
     tableIfAny(balancers, ['load_balancer', 'address', 'phase']),

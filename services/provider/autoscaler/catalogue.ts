@@ -6,7 +6,7 @@ import { isStartupTaint, type Node } from '../model/node.ts'
 import { type Amounts, larger } from '../model/quantity.ts'
 import { asPlacement, asShape, type Shape } from '../model/shape.ts'
 import { DRIVER, HOSTNAME_LABEL } from '../names.ts'
-import { labelsFor, type Pool, poolMachineOf } from '../nodes/fleet.ts'
+import { labelsFor, type Pool, type PoolMachine, poolMachineOf } from '../nodes/fleet.ts'
 import { remember } from '../runtime/collections.ts'
 import { type Host, misfit, type Resident, slotsOf } from './host.ts'
 import { type Template, templateId } from './snapshot.ts'
@@ -71,6 +71,10 @@ export class Catalogue {
       .sort((a, b) => (a.id < b.id ? -1 : 1))
     this.#templates = new Map(templates.map((template) => [template.id, template]))
     return this.#templates
+  }
+
+  templateFor({ pool, machine }: PoolMachine): Template | undefined {
+    return this.templates().get(templateId(pool.name, machine.spec))
   }
 
   /** With the attachments that its drivers allow. */

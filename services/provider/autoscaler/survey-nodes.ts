@@ -9,7 +9,7 @@ import { MINUTE } from '../runtime/clock.ts'
 import type { Catalogue } from './catalogue.ts'
 import { type Host, slotsOf } from './host.ts'
 import { SCHEDULER_PATIENCE_MS } from './refusals.ts'
-import { type ComingMachine, type Place, type ServingNode, type Template, templateId } from './snapshot.ts'
+import type { ComingMachine, Place, ServingNode, Template } from './snapshot.ts'
 import { withVolumes } from './volume-needs.ts'
 
 export type Sources = Pick<Context, 'cluster' | 'ledger' | 'clock'> & {
@@ -52,7 +52,7 @@ export function surveyNodes(sources: Sources): Fleet {
 
 function surveyOne(node: Node, found: PoolMachine | undefined, sources: Sources): ServingNode {
   const { cluster, clock, catalogue, nominees } = sources
-  const template = found && templateOf(found, sources)
+  const template = found && sources.catalogue.templateFor(found)
   const pods = cluster.podsOn(node.name).map((pod) => (pod.claims.length === 0 ? pod : withVolumesOrBare(pod, sources)))
   const expected = nominees.get(node.name) ?? []
   const isEmpty = pods.every(belongsToNode)
@@ -102,7 +102,7 @@ function surveyComing(sources: Sources): ComingMachine[] {
   for (const pool of ledger.all('pool')) {
     for (const machine of ledger.children('machine', pool.key)) {
       const node = nodeOf(machine, cluster)
-      const template = templateOf({ machine, pool }, sources)
+      const template = sources.catalogue.templateFor({ machine, pool })
       if (!template || !isStaying(machine, cluster)) continue
       if (node && !isStarting(node, { machine, pool }, clock.now())) continue
       const { name } = machine
@@ -117,10 +117,6 @@ function surveyComing(sources: Sources): ComingMachine[] {
 
 function serves(node: Node, found: PoolMachine | undefined): boolean {
   return node.ready === 'True' && (found ? isWanted(found.machine) : !node.finalizers.includes(MACHINE_FINALIZER))
-}
-
-function templateOf({ machine, pool }: PoolMachine, { catalogue }: Sources): Template | undefined {
-  return catalogue.templates().get(templateId(pool.name, machine.spec))
 }
 
 function purposeOf(found: PoolMachine | undefined, { ledger }: Sources): Omit<Place, 'host'> {

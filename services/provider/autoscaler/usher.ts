@@ -9,7 +9,6 @@ import { messageOf } from '../runtime/errors.ts'
 import { inParallel } from '../runtime/parallel.ts'
 import { type Outcome, SETTLED, type WorkQueue, wait } from '../runtime/work-queue.ts'
 import { planScaleUp } from './plan-scale-up.ts'
-import { templateId } from './snapshot.ts'
 import type { Surveyor } from './surveyor.ts'
 
 const KEY = 'cluster'
@@ -85,7 +84,7 @@ export class UsherController implements Controller {
   #hasDaemons(node: Node): boolean {
     const { cluster, ledger } = this.#context
     const found = poolMachineOf(ledger, node)
-    const template = found && this.#surveyor.catalogue.templates().get(templateId(found.pool.name, found.machine.spec))
+    const template = found && this.#surveyor.catalogue.templateFor(found)
     const present = cluster.podsOn(node.name).filter(({ controller }) => controller?.kind === 'DaemonSet')
     return present.length >= (template?.host.residents.length ?? 0)
   }

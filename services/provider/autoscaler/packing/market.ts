@@ -1,3 +1,4 @@
+import { formatCost } from '../../../client/cost.ts'
 import { remember } from '../../runtime/collections.ts'
 import type { Snapshot, Template } from '../snapshot.ts'
 
@@ -5,8 +6,6 @@ type Terms = Pick<Snapshot, 'pools' | 'templates' | 'outages' | 'cost' | 'servin
 
 /** So that prices which add up to just the cap are within it. */
 const ROUNDING = 1e-9
-
-export const formatCost = (perHour: number): string => String(Number(perHour.toFixed(4)))
 
 /** What may be bought, as a plan uses up the pools' room and the cluster's money. */
 export class Market {
