@@ -12,6 +12,10 @@ export interface DriverContext<Kind extends ResourceKind = ResourceKind> extends
   readonly key: ResourceKey
   /** Another resource of the deployment, or its tombstone. */
   resource(key: string): Promise<Resource>
+  /** All of the deployment's live ones. */
+  resources(): Promise<Resource[]>
+  /** The cloud of another resource of the deployment. */
+  cloudOf(key: string): Promise<Iaas>
   /** Records the state before `ensure` ends, for those who need it early. */
   report(state: State<Kind>): Promise<void>
 }
@@ -21,6 +25,8 @@ export interface ResourceDriver<Kind extends ResourceKind> {
   ensure(resource: Resource<Kind>, context: DriverContext<Kind>): Promise<State<Kind>>
   find(resource: Resource<Kind>, context: DriverContext<Kind>): Promise<State<Kind> | undefined>
   remove(resource: Resource<Kind>, context: DriverContext<Kind>): Promise<void>
+  /** Does what time has made due, and returns when more will be. */
+  maintain?(resource: Resource<Kind>, context: DriverContext<Kind>): Promise<number>
   /** How it has been changed in its cloud, as a clause. */
   drift?(resource: Resource<Kind>, context: DriverContext<Kind>): Promise<string | undefined>
 }

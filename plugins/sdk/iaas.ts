@@ -98,6 +98,8 @@ export type MachineSpec = {
   spot?: boolean
   /** The cloud's name for an existing identity, which the machine then has. Left out, it has no credential at all. */
   identity?: string
+  /** The private address of the machine whose place it takes. A cloud that cannot give it that one gives it another. */
+  address?: string
   /** A shell script that root runs once, at first boot. `ensure` need not wait for that. */
   userData: string
 }

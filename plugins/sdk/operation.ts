@@ -26,6 +26,8 @@ export interface OperationLedger {
     place: { kind: Kind; name: string; parent: string | null },
     cloudId: string,
   ): Promise<Resource<Kind>>
+  /** Asks for a pool's machine as the provider would, whose it then is. It returns before the machine is made. */
+  provide(request: ResourceRequest<'machine'>): Promise<Resource>
   /** Brings any wanted resource of the deployment to its spec again. One that is gone comes back `lost`. */
   converge(key: string): Promise<Resource>
   /** Looks it up in its cloud. It comes back `lost` only when it is surely gone. */

@@ -4,15 +4,7 @@ import type { Host, Requirement } from './host.ts'
 import type { Iaas, Needs } from './iaas.ts'
 import type { JsonObject } from './json.ts'
 import type { Operation } from './operation.ts'
-
-/** A node of a plan. Its properties may still hold functions, such as `get_secret`. */
-export type PlannedNode = {
-  id: string
-  typeHierarchy: string[]
-  properties: JsonObject
-  targets: string[]
-  count: number
-}
+import type { Pin, PlannedNode, Survey } from './pins.ts'
 
 /** What a plugin's main module exports as `plugin`. Every part is optional. */
 export interface Plugin {
@@ -30,6 +22,10 @@ export interface Plugin {
   vacate?(nodes: string[], context: DeploymentContext): Promise<void>
   /** What a plan will ask of its clouds, by the id of each network's node. Core only. */
   needsOf?(nodes: PlannedNode[]): Map<string, Omit<Needs, 'isUnderWay'>>
+  /** The entries of the lock that a node is built from. The plugin that creates the node is asked. */
+  pinsOf?: (node: PlannedNode, survey: Survey) => Promise<Pin[]>
+  /** Learns how to log in to a node that another manager made. Core only. */
+  meetNode?(machine: { key: string; name: string }, context: DeploymentContext): Promise<void>
   /** In the order in which to fix them. */
   requirements?(host: Host): Requirement[]
 }

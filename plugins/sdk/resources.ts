@@ -38,6 +38,21 @@ export type BuiltClusterSpec = ClusterSettings & {
   serviceCidr: string
   metricsServer?: boolean
   oidc?: Oidc
+  /** Of all but the authorities. Left out, a year. */
+  certificateLifetimeMs?: number
+  /** Left out, each hour, and 24 of them. An `everyMs` of null is never. */
+  etcdSnapshots?: { everyMs: number | null; kept: number }
+  /** Has the control plane rebuilt from this snapshot, unless its state says that it was at that time. */
+  restore?: { snapshot: string; at: number }
+}
+
+export type ClusterState = {
+  endpoint: string
+  /** Of its control plane's machines. */
+  pricePerHour?: number
+  /** What its control plane was last started with. */
+  kubernetesVersion?: string
+  restoredAt?: number
 }
 
 /** A cluster that someone else built, and that outlives its deployment. */
@@ -139,12 +154,23 @@ export type Purpose = {
   seats: Record<string, number>
   /** The keys of the machines whose pods it is to take over. */
   replaces: string[]
+  /** It is their newer self, so they go once it is Ready, and until then it is not held against its pool's `max`. */
+  isUpgrade?: boolean
 }
 
-export type MachineOrder = {
+/** What a pool's machines are made from. Each keeps the one that it was asked for under. */
+export type Recipe = {
+  image: string
+  kubernetesVersion: string
+  /** A digest of those two, the agent and the bootstrap. */
+  build: string
+}
+
+export type MachineOrder = Partial<Recipe> & {
   type: string
   zone: string
-  image?: string
+  /** That of the machine whose place it takes. */
+  address?: string
   spot?: boolean
   /** When it was bought. */
   pricePerHour?: number
@@ -165,10 +191,10 @@ export type Frontend = Omit<LoadBalancerSpec, 'network' | 'members'>
 /** What the ledger tracks. A resource is on its parent's cloud, and is removed before its parent. */
 export type ResourceKinds = {
   network: { spec: NetworkSpec; state: Network }
-  /** Its parent is a network. The price is that of its control plane's machines. */
-  cluster: { spec: ClusterSpec; state: { endpoint: string; pricePerHour?: number } }
+  /** Its parent is a network. */
+  cluster: { spec: ClusterSpec; state: ClusterState }
   /** Its parent is a network. Its name is the value of its Nodes' pool label. */
-  pool: { spec: PoolSpec; state: { offerings: Offering[] } }
+  pool: { spec: PoolSpec; state: { offerings: Offering[]; recipe?: Recipe } }
   /**
    * Its parent is a network, or a pool. A pool's machine has the pool's image and joins its cluster as a Node of the
    * same name. It has a `state` before that Node can register, and is `ready` once its kubelet has joined.

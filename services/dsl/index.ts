@@ -1,3 +1,4 @@
+export { withDefaultsOf } from './defaults.ts'
 export { asCall, holdsCalls } from './functions/calls.ts'
 export { HIDDEN, KnownSecrets } from './functions/known-secrets.ts'
 export { evaluate } from './functions/runtime.ts'

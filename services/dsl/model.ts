@@ -128,6 +128,9 @@ export interface PluginDeclaration {
   properties?: JsonObject
 }
 
+/** By node type, and then by property. */
+export type Defaults = Record<string, JsonObject>
+
 /** A blueprint with its imports merged and its types applied, before inputs are known. */
 export interface Blueprint extends Topology<Json> {
   /** Such as `cloudify_dsl_1_3`. */
@@ -149,6 +152,11 @@ export interface Blueprint extends Topology<Json> {
   plugins: Record<string, PluginDeclaration>
   /** The id of each blueprint imported with `blueprint:`, by namespace. */
   importedBlueprints: Record<string, string>
+  /**
+   * The defaults that came with the release that parsed it, which an earlier one did not note. `written` has, by node,
+   * the properties that the blueprint itself gives that same value.
+   */
+  builtInDefaults?: { byType: Defaults; written: Record<string, string[]> }
 }
 
 export interface InstanceRelationship {

@@ -111,6 +111,7 @@ export async function abandonedHolders(sql: Sql, time: number): Promise<string[]
     .where('holder', 'not in', sql.selectFrom('blueprints').select('uid'))
     .where('holder', 'not in', sql.selectFrom('deployments').select('uid'))
     .where('holder', 'not in', sql.selectFrom('plugins').select('id'))
+    .where('holder', 'not in', sql.selectFrom('etcdSnapshots').select('id'))
     .execute()
   return rows.map((row) => row.holder)
 }

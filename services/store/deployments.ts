@@ -142,6 +142,10 @@ export async function bindToHost(tx: Sql, uid: string, host: string): Promise<vo
   await tx.updateTable('deployments').set({ host }).where('uid', '=', uid).where('host', 'is', null).execute()
 }
 
+export async function moveToHost(tx: Sql, uid: string, host: string): Promise<void> {
+  await tx.updateTable('deployments').set({ host }).where('uid', '=', uid).execute()
+}
+
 /** Its plan, lock, instances, executions, events and tokens go with it. */
 export async function remove(tx: Sql, uid: string): Promise<void> {
   await labels.clear(tx, uid)

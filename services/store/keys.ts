@@ -7,6 +7,16 @@ import { KEY_BYTES, type Keyring, keyId, keyIdOf, Vault } from './vault.ts'
 
 export type MasterKeys = [Buffer, ...Buffer[]]
 
+/** Each is base64 or hex. Undefined for anything else. */
+export function parse(text: string): MasterKeys | undefined {
+  const decode = (word: string): Buffer => Buffer.from(word, /^[\da-f]{64}$/i.test(word) ? 'hex' : 'base64')
+  const [first, ...others] = text
+    .split(/[\s,]+/)
+    .filter(Boolean)
+    .map(decode)
+  return first && [first, ...others].every((key) => key.length === KEY_BYTES) ? [first, ...others] : undefined
+}
+
 const wrap = (key: Buffer, masterKey: Buffer): string => new Vault({ keys: [masterKey] }).seal(key.toString('base64'))
 
 export async function addDataKey(tx: Sql, masterKey: Buffer, createdAt: number): Promise<Buffer> {
@@ -32,6 +42,16 @@ export async function unwrap(sql: Sql, masterKeys: MasterKeys): Promise<Keyring>
   return { keys: rows.map(({ wrapped }) => Buffer.from(master.open(wrapped) as string, 'base64')) }
 }
 
+export async function rewrap(tx: Sql, dataKeys: Buffer[], masterKey: Buffer): Promise<void> {
+  for (const key of dataKeys) {
+    await tx
+      .updateTable('dataKeys')
+      .set({ wrapped: wrap(key, masterKey) })
+      .where('id', '=', keyId(key))
+      .execute()
+  }
+}
+
 /** Puts the store under the first master key, and seals secrets and kept values with a new data key. Counts them. */
 export async function rotate(tx: Sql, masterKeys: MasterKeys, now: number): Promise<number> {
   // An update that changes nothing, to lock out a second rotation.
@@ -43,13 +63,7 @@ export async function rotate(tx: Sql, masterKeys: MasterKeys, now: number): Prom
   const keyring = await unwrap(tx, masterKeys)
   const vault = new Vault(keyring)
   if ('missing' in keyring) throw vault.fault
-  for (const key of keyring.keys) {
-    await tx
-      .updateTable('dataKeys')
-      .set({ wrapped: wrap(key, masterKeys[0]) })
-      .where('id', '=', keyId(key))
-      .execute()
-  }
+  await rewrap(tx, keyring.keys, masterKeys[0])
   // The newest seals, whatever this computer's clock says.
   const createdAt = Math.max(now, ...ages.map((row) => row.createdAt + 1))
   vault.use({ keys: [await addDataKey(tx, masterKeys[0], createdAt)] })

@@ -77,3 +77,8 @@ export async function forgetExpired(tx: Sql, time: number): Promise<void> {
   await tx.deleteFrom('workers').where('expiresAt', '<', time).execute()
   await tx.deleteFrom('leases').where('worker', 'not in', tx.selectFrom('workers').select('id')).execute()
 }
+
+/** Every holder's next write is refused, and its next heartbeat tells it to stop. */
+export async function revokeAll(tx: Sql): Promise<void> {
+  await tx.deleteFrom('leases').execute()
+}

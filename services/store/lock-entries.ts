@@ -31,3 +31,15 @@ export async function pin(tx: Sql, deployment: string, name: string, value: Json
     .executeTakeFirstOrThrow()
   return JSON.parse(row.value)
 }
+
+/** Gives each name its value, whatever it had. */
+export async function move(tx: Sql, deployment: string, values: JsonObject): Promise<void> {
+  for (const [name, content] of Object.entries(values)) {
+    const value = JSON.stringify(content)
+    await tx
+      .insertInto('lockEntries')
+      .values({ deployment, name, value })
+      .onConflict((conflict) => conflict.columns(['deployment', 'name']).doUpdateSet({ value }))
+      .execute()
+  }
+}

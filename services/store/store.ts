@@ -1,8 +1,10 @@
 import { randomBytes } from 'node:crypto'
+import { writeBackup } from './backups/create.ts'
 import { connect, type Location } from './connect.ts'
 import { groupCommits, type Transact } from './group-commit.ts'
 import * as keys from './keys.ts'
 import { migrate } from './migrations/index.ts'
+import * as settings from './settings.ts'
 import type { Sql } from './tables.ts'
 import { Vault } from './vault.ts'
 
@@ -16,8 +18,9 @@ export interface Store {
   /** Every write goes through here. */
   readonly transaction: Transact
   readonly vault: Vault
-  /** Marks every cloud resource that this store's managers make. */
-  readonly managerId: string
+  readonly location: Location
+  /** Marks every cloud resource that this store's managers make. A restore changes it. */
+  managerId: string
   close(): Promise<void>
 }
 
@@ -30,8 +33,11 @@ export class StoreFullError extends Error {
 
 const DISK_FULL_CODES: unknown[] = ['SQLITE_FULL', 'SQLITE_IOERR_SHMSIZE', '53100']
 
+/** `backupFile` names where a store of an earlier format is saved before it is migrated. */
+export type Opening = Location & { backupFile?: (format: number) => string }
+
 /** A new store takes the first of the master keys. One that exists takes whichever it was last given. */
-export async function openStore(location: Location, ...masterKeys: keys.MasterKeys): Promise<Store> {
+export async function openStore({ backupFile, ...location }: Opening, ...masterKeys: keys.MasterKeys): Promise<Store> {
   const { sql, dialect } = await connect(location)
 
   const syncsAFile = location.dialect === 'sqlite' && location.file !== ':memory:'
@@ -45,29 +51,21 @@ export async function openStore(location: Location, ...masterKeys: keys.MasterKe
   }
 
   try {
-    await migrate(sql, dialect)
-    const managerId = await transaction((tx) => initialise(tx, masterKeys))
+    await migrate(sql, dialect, {
+      beforeChange: backupFile && ((tx, format) => writeBackup({ sql: tx, dialect }, backupFile(format))),
+    })
+    await transaction((tx) => initialise(tx, masterKeys))
+    const managerId = await settings.managerId(sql)
     const vault = new Vault(await keys.unwrap(sql, masterKeys))
-    return { sql, transaction, vault, managerId, close: () => sql.destroy() }
+    return { sql, transaction, vault, location, managerId, close: () => sql.destroy() }
   } catch (error) {
     await sql.destroy()
     throw error
   }
 }
 
-/** Returns the manager's id. Of several processes that start together, the first to insert it does the rest. */
-async function initialise(tx: Sql, [masterKey]: keys.MasterKeys): Promise<string> {
-  const first = await tx
-    .insertInto('settings')
-    .values({ name: 'manager_id', value: randomBytes(8).toString('hex') })
-    .onConflict((conflict) => conflict.doNothing())
-    .returning('value')
-    .executeTakeFirst()
-  if (first) {
-    await tx.insertInto('tenants').values({ name: DEFAULT_TENANT, createdAt: Date.now() }).execute()
-    await keys.addDataKey(tx, masterKey, Date.now())
-    return first.value
-  }
-  return (await tx.selectFrom('settings').select('value').where('name', '=', 'manager_id').executeTakeFirstOrThrow())
-    .value
+async function initialise(tx: Sql, [masterKey]: keys.MasterKeys): Promise<void> {
+  if (!(await settings.claimManagerId(tx, randomBytes(8).toString('hex')))) return
+  await tx.insertInto('tenants').values({ name: DEFAULT_TENANT, createdAt: Date.now() }).execute()
+  await keys.addDataKey(tx, masterKey, Date.now())
 }

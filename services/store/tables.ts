@@ -154,6 +154,16 @@ export type Tables = {
   }
 
   clusterSamples: { deployment: string; at: number; machines: number; costPerHour: number }
+  etcdSnapshots: {
+    id: string
+    deployment: string
+    at: number
+    reason: string
+    kubernetesVersion: string
+    size: number
+    digest: string
+    sealedKey: string
+  }
 
   workers: { id: string; expiresAt: number }
   leases: { name: string; worker: string; token: string }

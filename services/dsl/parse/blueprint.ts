@@ -7,6 +7,7 @@ import type { Blueprint, Loader, Output, Problem } from '../model.ts'
 import { Problems } from '../problems.ts'
 import { DSL_VERSIONS } from '../syntax/grammar.ts'
 import { topologyOf } from '../topology.ts'
+import { readBuiltInDefaults } from './defaults.ts'
 import { FileReader, type Files } from './files.ts'
 import { readGroups } from './groups.ts'
 import { Implementations } from './implementations.ts'
@@ -83,6 +84,7 @@ function resolve(
     scalingGroups: readScalingGroups({ policies: merged.section('policies'), groups, nodes }, problems, budget),
     plugins,
     importedBlueprints,
+    builtInDefaults: readBuiltInDefaults(shop),
   })
   return { nodes, sections }
 }

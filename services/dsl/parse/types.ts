@@ -1,3 +1,4 @@
+import type { JsonObject } from '../../../plugins/sdk/index.ts'
 import type { Parameters } from '../model.ts'
 import type { Problems } from '../problems.ts'
 import { type Derived, deriveTypes } from './hierarchy.ts'
@@ -8,6 +9,8 @@ import type { Schemas } from './schemas.ts'
 interface NodeType {
   properties: Parameters
   operations: TypeOperations
+  /** Those of its properties' defaults that Slipway's own files give. */
+  builtInDefaults: JsonObject
 }
 
 interface RelationshipType {
@@ -29,9 +32,19 @@ export function readTypes(merged: Merged, schemas: Schemas, interfaces: Interfac
       build: (name, written, parent: NodeType | undefined): NodeType => {
         // Declaring runtime properties only documents them, but the declarations must be sound.
         schemas.properties(written.runtime_properties, `node type '${name}'`)
+        const properties = schemas.properties(written.properties, `node type '${name}'`, parent?.properties)
+        const isBuiltIn = problems.places.get(written)?.source.builtIn
+        const isOurs = (property: string): boolean | undefined =>
+          Object.hasOwn(written.properties ?? {}, property)
+            ? isBuiltIn
+            : Object.hasOwn(parent?.builtInDefaults ?? {}, property)
+        const defaults = Object.entries(properties).flatMap(([property, { default: value }]) =>
+          value !== undefined && isOurs(property) ? [[property, value]] : [],
+        )
         return {
-          properties: schemas.properties(written.properties, `node type '${name}'`, parent?.properties),
+          properties,
           operations: interfaces.ofType(written.interfaces, parent?.operations),
+          builtInDefaults: Object.fromEntries(defaults),
         }
       },
     },
