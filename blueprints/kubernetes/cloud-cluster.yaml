@@ -62,6 +62,7 @@ node_templates:
   cluster:
     type: slipway.nodes.KubernetesCluster
     properties:
+      kubernetes_version: { get_input: kubernetes_version }
       scale_down_after: { get_input: scale_down_after }
       repair_after: { get_input: repair_after }
       metrics_server: { get_input: metrics_server }

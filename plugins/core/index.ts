@@ -1,3 +1,4 @@
+import { meetNode } from '../kit/bootstrap/index.ts'
 import type { Plugin } from '../sdk/index.ts'
 import { needsOf } from './demands.ts'
 import { vacate } from './drivers/attached/vacate.ts'
@@ -9,15 +10,17 @@ import { cluster } from './operations/cluster.ts'
 import { loadBalancer, machine, network, volume } from './operations/infrastructure.ts'
 import { kubeconfig } from './operations/kubeconfig.ts'
 import { pool } from './operations/pool.ts'
+import { revive } from './operations/recovery.ts'
 import { resource } from './operations/resource.ts'
 import { value } from './operations/value.ts'
+import { pinsOf } from './pins.ts'
 import { requirements } from './requirements.ts'
 
 const groups = {
   value,
   resource,
   network,
-  machine,
+  machine: { ...machine, revive },
   volume,
   load_balancer: loadBalancer,
   cluster,
@@ -38,5 +41,7 @@ export const plugin: Plugin = {
   askRetention,
   vacate,
   needsOf,
+  pinsOf,
+  meetNode,
   requirements,
 }

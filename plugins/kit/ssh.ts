@@ -13,6 +13,8 @@ export type KeyPair = { private: string; public: string }
 /** `patienceMs` is how long to go on trying, whatever the fault. */
 type Attempt = Login & { patienceMs?: number }
 
+type Input = Iterable<string> | AsyncIterable<Uint8Array> | Readable
+
 export const SSH_PORT = 22
 const HANDSHAKE_MS = 20_000
 const KEEPALIVE_MS = 10_000
@@ -63,15 +65,23 @@ export class Shell {
    * process's arguments, and as one block, so that a script which arrives in part does nothing.
    */
   script(source: string, variables: Record<string, string | number> = {}): Promise<string> {
-    const assignments = Object.entries(variables).map(([name, value]) => `${name}=${quote(String(value))}`)
-    return this.command('bash -s', [['{', 'set -euo pipefail', ...assignments, source, '} </dev/null', ''].join('\n')])
+    return this.command('bash -s', inputFor(source, variables))
   }
 
-  async command(command: string, input: Iterable<string> | AsyncIterable<Uint8Array> | Readable): Promise<string> {
+  /** The same, for output that is long, or is no text. It throws at its end if the script has failed. */
+  output(source: string): AsyncIterable<Buffer> {
+    return this.#run('bash -s', inputFor(source, {}))
+  }
+
+  command(command: string, input: Input): Promise<string> {
+    return text(this.#run(command, input))
+  }
+
+  async *#run(command: string, input: Input): AsyncIterable<Buffer> {
     const asRoot = this.#isRoot ? command : `sudo --non-interactive sh -c ${quote(command)}`
     const channel = await promisify<string, ssh2.ClientChannel>(this.#client.exec.bind(this.#client))(asRoot)
-    const closed = once(channel, 'close')
-    const output = Promise.all([text(channel), text(channel.stderr)])
+    const ended = Promise.all([once(channel, 'close'), text(channel.stderr)])
+    ended.catch(() => {})
     let inputFailure: unknown
     // The command may end without reading it all; then its status says why.
     pipeline(input, channel, { end: false }).then(
@@ -81,13 +91,19 @@ export class Shell {
         channel.close()
       },
     )
-    const [[status], [stdout, stderr]] = await Promise.all([closed, output])
-    if (status === 0) return stdout
+    yield* channel
+    const [[status], stderr] = await ended
+    if (status === 0) return
     if (typeof status !== 'number') {
       throw new Error(`The SSH connection to ${this.#address} broke off.`, { cause: inputFailure })
     }
     throw new Error(`A command on ${this.#address} exited with status ${status}: ${stderr.slice(-STDERR_KEPT).trim()}`)
   }
+}
+
+function inputFor(source: string, variables: Record<string, string | number>): string[] {
+  const assignments = Object.entries(variables).map(([name, value]) => `${name}=${quote(String(value))}`)
+  return [['{', 'set -euo pipefail', ...assignments, source, '} </dev/null', ''].join('\n')]
 }
 
 async function connectPatiently(login: Attempt, signal: AbortSignal): Promise<ssh2.Client> {

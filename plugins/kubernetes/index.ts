@@ -6,6 +6,7 @@ import { changeKept } from '../kit/kept.ts'
 import { ObjectApi, ObjectProperties, OPERATED_LABEL, wantedObject } from '../kit/kubernetes/index.ts'
 import { validate } from '../kit/validate.ts'
 import { type Json, type Operation, type OperationContext, type Plugin, PluginError } from '../sdk/index.ts'
+import { pinsOf } from './images.ts'
 import { apply, checkStatus, findDrift, remove, type Subject } from './object.ts'
 
 const Properties = ObjectProperties.extend({ timeout: z.number().positive() })
@@ -54,4 +55,5 @@ export const plugin: Plugin = {
     check_drift: operation(findDrift),
     delete: operation(remove, { withoutCluster: true }),
   },
+  pinsOf,
 }

@@ -1,3 +1,4 @@
+import { withDigests } from '../kit/kubernetes/containers/index.ts'
 import {
   type AnyObject,
   attributesOf,
@@ -14,6 +15,7 @@ import {
 } from '../kit/kubernetes/index.ts'
 import { poll } from '../kit/poll.ts'
 import { type OperationContext, PluginError } from '../sdk/index.ts'
+import { asLocked, lockImages } from './images.ts'
 
 /** A node instance's object, in its cluster. */
 export type Subject = {
@@ -64,7 +66,10 @@ export async function apply(subject: Subject): Promise<void> {
   if (earlier && (!wanted || nameOf(earlier) !== nameOf(referenceTo(wanted)))) await discard(earlier, subject)
   if (!wanted) return
   context.instance.runtimeProperties.applied = referenceTo(wanted)
-  const applied = await api.apply(wanted, owner)
+  const images = await lockImages(wanted, api, context)
+  if (Object.keys(images).length > 0) context.instance.runtimeProperties.images = images
+  else delete context.instance.runtimeProperties.images
+  const applied = await api.apply(withDigests(wanted, images), owner)
   const object = subject.waits ? await untilReady(referenceTo(applied), subject) : applied
   // Whoever may not list the nodes does without the address.
   const nodes = isOnNodePort(object) ? await api.list({ apiVersion: 'v1', kind: 'Node' }).catch(() => []) : []
@@ -85,7 +90,7 @@ export async function findDrift(subject: Subject): Promise<string[]> {
   const name = nameOf(referenceTo(wanted))
   const present = await subject.api.find(referenceTo(wanted))
   if (!present) return [`${name} is gone.`]
-  const mended = await subject.api.apply(wanted, subject.owner, { dryRun: true })
+  const mended = await subject.api.apply(await asLocked(wanted, subject.context.lock), subject.owner, { dryRun: true })
   return contentDigestOf(mended) === contentDigestOf(present) ? [] : [`${name} differs from its definition.`]
 }
 

@@ -179,11 +179,20 @@ node_types:
     properties:
       <<: *cluster
       kubernetes_version:
-        description: Such as `1.34.3`. Left out, the version that this release of Slipway is tested with.
+        description: Such as `1.34.3`. Left out, the version that this release of Slipway is tested with. Only `clusters upgrade` changes it.
         type: string
         required: false
       pod_cidr: { type: string, default: 10.244.0.0/16 }
       service_cidr: { type: string, default: 10.96.0.0/16 }
+      certificate_lifetime:
+        description: Of every certificate but the authorities'. They are renewed when a third of it is left.
+        type: string
+        default: 365d
+      snapshot_every:
+        description: How often etcd is copied to the manager's store, or `never`.
+        type: string
+        default: 1h
+      snapshots_kept: { type: integer, default: 24 }
       external_autoscaler:
         description: Leaves the scaling to Cluster Autoscaler, which reaches the provider at this host and port.
         type: string
@@ -220,6 +229,9 @@ node_types:
                 - registry_mirrors
                 - binary_mirror
                 - oidc
+                - certificate_lifetime
+                - snapshot_every
+                - snapshots_kept
       slipway.interfaces.cluster:
         load_image: core.cluster.load_image
 

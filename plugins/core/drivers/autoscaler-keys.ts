@@ -1,3 +1,4 @@
+import { X509Certificate } from 'node:crypto'
 import { isIP } from 'node:net'
 import { ClusterApi, type Manifest, onMachine } from '../../kit/bootstrap/index.ts'
 import type { ClusterSpec, DriverContext, Machine } from '../../sdk/index.ts'
@@ -19,6 +20,11 @@ const secretOf = (side: 'server' | 'client', address = ''): Manifest => ({
   metadata: { name: `slipway-autoscaler-${side}`, namespace: 'kube-system', annotations: { [ADDRESS]: address } },
 })
 
+function isAgeing({ data }: Manifest): boolean {
+  const { validFrom, validTo } = new X509Certificate(Buffer.from(Object(data)['tls.crt'], 'base64'))
+  return Date.now() > (Date.parse(validFrom) + 2 * Date.parse(validTo)) / 3
+}
+
 /** Keeps the two Secrets there for just as long as the cluster has an external autoscaler, and true to its address. */
 export function ensureAutoscalerKeys(
   spec: ClusterSpec,
@@ -30,7 +36,8 @@ export function ensureAutoscalerKeys(
     const address = `${host}:${port}`
     const [server, client] = [secretOf('server', address), secretOf('client', address)]
     // The server's is written last and deleted first, so it vouches for both.
-    if (Object((await api.find(server))?.metadata.annotations)[ADDRESS] === address) return
+    const present = await api.find(server)
+    if (present && Object(present.metadata.annotations)[ADDRESS] === address && !isAgeing(present)) return
     for (const secret of [server, client]) if (await api.find(secret)) await api.delete(secret)
     if (host === undefined) return
 

@@ -6,9 +6,9 @@ import {
   endpointAt,
   forgetCluster,
   holdsCluster,
-  type Member,
   onMachine,
   resetControlPlane,
+  restoreControlPlane,
 } from '../../kit/bootstrap/index.ts'
 import {
   type BuiltClusterSpec,
@@ -18,17 +18,17 @@ import {
   type Resource,
   type ResourceDriver,
 } from '../../sdk/index.ts'
-import { made } from '../resources.ts'
+import { settleAftermath } from './aftermath.ts'
 import { attach, detach, isAttached } from './attached/index.ts'
 import { ensureAutoscalerKeys } from './autoscaler-keys.ts'
 import { offerSnapshots, readManifests, setMetricsServer } from './manifests.ts'
+import { machineKeysOf, membersOf } from './members.ts'
 import { cloudIdOf, type Relations, related } from './related.ts'
+import { maintain } from './upkeep.ts'
 
 type Context = DriverContext<'cluster'>
 
 type Built = { key: string; parent: string | null; spec: BuiltClusterSpec }
-
-const machineKeysOf = ({ controlPlane, peers = [] }: BuiltClusterSpec): string[] => [controlPlane, ...peers]
 
 async function clusterOf(context: Relations, { key, parent, spec }: Built): Promise<Cluster> {
   const cluster = { key, network: parent ?? '', spec }
@@ -56,20 +56,37 @@ export async function destinationOf(
 }
 
 export const cluster: ResourceDriver<'cluster'> = {
-  async ensure({ key, parent, spec }, context) {
+  async ensure(resource, context) {
+    const { key, parent, spec, state } = resource
     if (spec.attached) return attach(key, spec, context)
-    const resource = { key, parent, spec }
-    const [first, ...others] = await membersOf(resource, context)
-    if (!first) throw new PluginError('invalid', "The control plane's machines are gone.")
+    const [first, ...others] = await membersOf(spec, context)
+    if (!first)
+      throw new PluginError(
+        'invalid',
+        `The control plane's machines are gone. Run \`slipway clusters restore ${resource.deployment}\`.`,
+      )
+    const built = await clusterOf(context, { key, parent, spec })
+    const restoring = spec.restore?.at === state?.restoredAt ? undefined : spec.restore
+    if (restoring) await restoreControlPlane(built, [first, ...others], restoring.snapshot, context)
+
     const manifests = [await readManifests('provider'), await readManifests('storage')]
-    const endpoint = await buildControlPlane(await clusterOf(context, resource), [first, ...others], manifests, context)
+    const endpoint = await buildControlPlane(built, [first, ...others], manifests, context)
     await Promise.all([
       offerSnapshots(context),
-      setMetricsServer(resource.spec.metricsServer ?? false, context),
-      ensureAutoscalerKeys(resource.spec, first, context),
+      setMetricsServer(spec, context),
+      ensureAutoscalerKeys(spec, first, context),
     ])
-    return { endpoint, pricePerHour: others.reduce((sum, other) => sum + other.pricePerHour, first.pricePerHour) }
+    if (restoring)
+      await settleAftermath({ ...context, destinationFor: (network) => destinationOf(resource, network, context) })
+    return {
+      endpoint,
+      pricePerHour: others.reduce((sum, other) => sum + other.pricePerHour, first.pricePerHour),
+      kubernetesVersion: spec.kubernetesVersion,
+      ...(spec.restore && { restoredAt: spec.restore.at }),
+    }
   },
+
+  maintain,
 
   /** It is there while any machine holds it, and gone only when none does for certain. */
   async find(resource, context) {
@@ -101,22 +118,8 @@ export const cluster: ResourceDriver<'cluster'> = {
       })
     }
     await forgetCluster(context.kept)
+    for (const { id } of await context.etcdSnapshots.list()) await context.etcdSnapshots.drop(id)
   },
-}
-
-/** Its machines, less those that are surely gone. */
-async function membersOf({ spec }: Built, context: Context): Promise<(Member & { pricePerHour: number })[]> {
-  const rows = await Promise.all(machineKeysOf(spec).map((key) => context.resource(key)))
-  const machines = rows
-    .filter(({ phase }) => phase !== 'lost' && phase !== 'deleted')
-    .map((row) => made(row, 'machine').state)
-  const types = await context.iaas.catalog.machineTypes([...new Set(machines.map(({ type }) => type))], context.signal)
-  return machines.map((machine) => {
-    const ofType = types.filter(({ name }) => name === machine.type)
-    const { architecture = 'amd64', pricePerHour = 0 } =
-      ofType.find(({ zones }) => zones.includes(machine.zone)) ?? ofType[0] ?? {}
-    return { ...machine, architecture, pricePerHour }
-  })
 }
 
 async function lookUpMachine(key: string, context: Context): Promise<Machine | undefined> {

@@ -1,4 +1,11 @@
-import { forgetMachine, joinCluster, leaveOverlay, onMachine, userDataFor } from '../../kit/bootstrap/index.ts'
+import {
+  forgetMachine,
+  joinCluster,
+  leaveOverlay,
+  onMachine,
+  refuseDistantAgent,
+  userDataFor,
+} from '../../kit/bootstrap/index.ts'
 import type { Shell } from '../../kit/ssh.ts'
 import { type DriverContext, type Machine, PluginError, type Resource, type ResourceDriver } from '../../sdk/index.ts'
 import { type Made, made } from '../resources.ts'
@@ -10,8 +17,9 @@ export const machine: ResourceDriver<'machine'> = {
     const { iaas, key, kept, signal } = context
     const parent = await parentOf(context, resource)
     const pool = parent.kind === 'pool' ? made(parent, 'pool') : undefined
-    const image = pool?.spec.image ?? resource.spec.image
+    const image = resource.spec.image ?? pool?.spec.image
     if (image === undefined) throw new PluginError('invalid', `The machine ${resource.name} has no image.`)
+    if (pool && resource.state === null) await refuseDistantAgent(resource.deployment, context)
 
     const state = await iaas.machines.ensure(
       key,
@@ -22,6 +30,7 @@ export const machine: ResourceDriver<'machine'> = {
         zone: resource.spec.zone,
         image,
         ...(resource.spec.spot && { spot: true }),
+        ...(resource.spec.address && { address: resource.spec.address }),
         ...(pool?.spec.identity && { identity: pool.spec.identity }),
         userData: await userDataFor(resource.key, resource.state === null, kept),
       },
@@ -55,7 +64,7 @@ async function join(
   const {
     name,
     cloud,
-    spec: { type, zone, spot = false },
+    spec: { type, zone, spot = false, kubernetesVersion },
   } = resource
   const offering = pool.state.offerings.find((offered) => offered.type === type && offered.zone === zone)
   if (!offering) throw new PluginError('invalid', `The pool ${pool.name} does not offer ${type} in ${zone}.`)
@@ -65,7 +74,7 @@ async function join(
   await joinCluster(
     shell,
     { name, cloud, network, machine: state, offering: { ...offering, spot }, hasIdentity },
-    cluster,
+    kubernetesVersion ? { ...cluster, spec: { ...cluster.spec, kubernetesVersion } } : cluster,
     context,
   )
 }

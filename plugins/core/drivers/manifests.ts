@@ -1,7 +1,16 @@
 import { readFile } from 'node:fs/promises'
+import { text } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { ClusterApi, type Manifest, parseManifests } from '../../kit/bootstrap/index.ts'
-import type { DeploymentContext } from '../../sdk/index.ts'
+import {
+  type Digests,
+  entryOf,
+  resolveTag,
+  tagsIn,
+  unresolved,
+  withDigests,
+} from '../../kit/kubernetes/containers/index.ts'
+import type { BuiltClusterSpec, ClusterSpec, DeploymentContext, DriverContext } from '../../sdk/index.ts'
 
 const SNAPSHOT_GROUP = 'snapshot.storage.k8s.io'
 const MANAGED_BY = 'app.kubernetes.io/managed-by'
@@ -18,9 +27,35 @@ export async function admitProvider(context: DeploymentContext): Promise<void> {
   await ClusterApi.use(context, (api) => Promise.all(manifests.map((manifest) => api.apply(manifest))))
 }
 
+/** The lock's entry for its manifests. */
+export const METRICS_SERVER = 'add-on/metrics-server'
+
+async function lockMetricsServer(
+  { registryMirrors: mirrors = {} }: ClusterSpec,
+  context: DriverContext,
+): Promise<Manifest[]> {
+  const { lock, blobs, host, signal } = context
+  const digest = await lock.pin(METRICS_SERVER, async () => blobs.put(await readManifests('metrics-server')))
+  const manifests = parseManifests(await text(blobs.read(digest)))
+  const digests: Digests = {}
+  for (const tag of tagsIn(manifests)) {
+    digests[tag] = await lock.pin(entryOf(tag), () =>
+      resolveTag(tag, { mirrors, logins: {}, signal }).catch((error: Error) => {
+        signal.throwIfAborted()
+        host.progress(unresolved(tag, error.message))
+        return null
+      }),
+    )
+  }
+  return withDigests(manifests, digests)
+}
+
 /** One that somebody else has installed is left alone. */
-export async function setMetricsServer(isWanted: boolean, context: DeploymentContext): Promise<void> {
-  const manifests = parseManifests(await readManifests('metrics-server'))
+export async function setMetricsServer(spec: BuiltClusterSpec, context: DriverContext): Promise<void> {
+  const isWanted = spec.metricsServer
+  const manifests = isWanted
+    ? await lockMetricsServer(spec, context)
+    : parseManifests(await readManifests('metrics-server'))
   const isOurs = ({ metadata }: Manifest): boolean => Object(metadata.labels)[MANAGED_BY] === 'slipway'
   await ClusterApi.use(context, (api) =>
     Promise.all(

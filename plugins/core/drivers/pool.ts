@@ -1,9 +1,13 @@
-import { agentParcels, lockBinaries, lockGuest } from '../../kit/bootstrap/index.ts'
+import { hash } from 'node:crypto'
+import { agentParcels, ENTRIES, lockBinaries, lockGuest, lockScripts } from '../../kit/bootstrap/index.ts'
 import {
   type CapacityType,
+  type DriverContext,
   type MachineType,
   type Offering,
   PluginError,
+  type Recipe,
+  type Resource,
   type ResourceDriver,
 } from '../../sdk/index.ts'
 import { networkOf, related } from './related.ts'
@@ -36,17 +40,35 @@ export const pool: ResourceDriver<'pool'> = {
       )
     }
 
-    // Now, since the first machine of a pool that starts empty may come a year later.
-    const cluster = await related(context, spec.cluster, 'cluster')
-    await lockGuest(resource.cloud, context)
-    for (const architecture of new Set(offerings.map((offering) => offering.architecture))) {
-      await lockBinaries('worker', cluster.spec, architecture, context)
-      await agentParcels(cluster.spec, architecture, context)
+    const recipe = await lockRecipe(resource, offerings, context)
+    return {
+      offerings: context.iaas.zonesAreHosts ? offerings.map((host) => ({ ...host, isHost: true })) : offerings,
+      recipe,
     }
-    return { offerings: context.iaas.zonesAreHosts ? offerings.map((host) => ({ ...host, isHost: true })) : offerings }
   },
   find: async ({ state }) => state ?? undefined,
   remove: async () => {},
+}
+
+/** Now, since the first machine of a pool that starts empty may come a year later. */
+async function lockRecipe(
+  { spec, cloud }: Resource<'pool'>,
+  offerings: Offering[],
+  context: DriverContext<'pool'>,
+): Promise<Recipe> {
+  const cluster = await related(context, spec.cluster, 'cluster')
+  // No node may be ahead of the control plane, which an upgrade may not have reached yet.
+  const { kubernetesVersion = cluster.spec.kubernetesVersion } = cluster.state
+  const basis = { ...cluster.spec, kubernetesVersion }
+  await lockScripts(context)
+  await lockGuest(cloud, context)
+  for (const architecture of new Set(offerings.map((offering) => offering.architecture))) {
+    await lockBinaries('worker', basis, architecture, context)
+    await agentParcels(basis, architecture, context)
+  }
+  const entries = [ENTRIES.agent, ENTRIES.bootstrap, ENTRIES.guest(cloud), ENTRIES.version('node')]
+  const parts = [spec.image, kubernetesVersion, ...(await Promise.all(entries.map((name) => context.lock.get(name))))]
+  return { image: spec.image, kubernetesVersion, build: hash('sha256', JSON.stringify(parts)).slice(0, 12) }
 }
 
 function offeringsOf(type: MachineType, market: CapacityType, zones: string[]): Offering[] {

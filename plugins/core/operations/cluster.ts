@@ -1,17 +1,27 @@
 import { z } from 'zod'
-import { addImage, ClusterApi, dropImage, importImage, lockKubernetesVersion } from '../../kit/bootstrap/index.ts'
+import {
+  addImage,
+  ClusterApi,
+  dropImage,
+  ENTRIES,
+  importImage,
+  lockKubernetesVersion,
+} from '../../kit/bootstrap/index.ts'
 import { validate } from '../../kit/validate.ts'
 import { type BuiltClusterSpec, type Operation, type OperationContext, PluginError } from '../../sdk/index.ts'
 import { isOfKind } from '../resources.ts'
 import { AddOnProperties, addOnSpec } from './add-ons.ts'
-import { networkOf, operationsOf, targetResources } from './node.ts'
+import { networkOf, operationsOf, ownResources, targetResources } from './node.ts'
 import { needsOverlay, range, refuseOverlap } from './pod-network.ts'
+import { prepareUpgrade, restore, snapshot } from './recovery.ts'
 import { checkStatus, heal, operation } from './resource.ts'
 import { ScalingProperties, scalingSpec } from './scaling.ts'
 import { KubernetesVersion } from './units.ts'
+import { UpkeepProperties, upkeepSpec } from './upkeep.ts'
 
 const Properties = ScalingProperties.extend({
   ...AddOnProperties.shape,
+  ...UpkeepProperties.shape,
   kubernetes_version: KubernetesVersion.optional(),
   pod_cidr: range(23),
   service_cidr: range(24),
@@ -41,6 +51,19 @@ async function seatOf(
   return { controlPlane, peers, balancers: { forUsers: pick(false), forNodes: pick(true) } }
 }
 
+/** Only an upgrade changes it, and that moves the lock first. A plan cannot show one that a secret gives. */
+async function versionFor(asked: string | undefined, context: OperationContext): Promise<string> {
+  const standing = (await ownResources(context)).filter(isOfKind('cluster')).find(({ state }) => state)
+    ?.spec.kubernetesVersion
+  const locked = await context.lock.get<string>(ENTRIES.version('kubernetes'))
+  if (!standing || !asked || asked === standing || asked === locked)
+    return lockKubernetesVersion(asked ?? (locked ? undefined : standing), context)
+  throw new PluginError(
+    'invalid',
+    `The cluster runs Kubernetes ${standing}. Only \`slipway clusters upgrade\` moves it to another version.`,
+  )
+}
+
 const lifecycle = operationsOf({
   kind: 'cluster',
   properties: Properties,
@@ -51,13 +74,14 @@ const lifecycle = operationsOf({
     refuseOverlap({ pod_cidr, service_cidr, 'the network': (await networkOf(context)).state.cidr })
     return {
       ...(await seatOf(context)),
-      kubernetesVersion: await lockKubernetesVersion(properties.kubernetes_version, context),
+      kubernetesVersion: await versionFor(properties.kubernetes_version, context),
       podCidr: pod_cidr,
       serviceCidr: service_cidr,
       dnsDomain: properties.dns_domain,
       ...((await needsOverlay(properties.overlay, context)) && { overlay: true }),
       ...scalingSpec(properties),
       ...addOnSpec(properties),
+      ...upkeepSpec(properties),
     }
   },
   attributes: ({ endpoint }) => ({ endpoint }),
@@ -93,12 +117,20 @@ async function healWithBalancers(context: OperationContext): Promise<void> {
   }
 }
 
+async function probe(context: OperationContext): Promise<void> {
+  await ClusterApi.use(context, (api) => api.get('/readyz'))
+}
+
 export const cluster = {
   ...lifecycle,
   load_image: loadImage,
   heal: operation(healWithBalancers),
   check_status: operation(async (context) => {
     await checkStatus(context)
-    await ClusterApi.use(context, (api) => api.get('/readyz'))
+    await probe(context)
   }),
+  probe: operation(probe),
+  snapshot,
+  prepare_upgrade: prepareUpgrade,
+  restore,
 }

@@ -38,6 +38,11 @@ export const machine = operationsOf({
     spread: z.boolean().default(false),
   }),
   async spec({ machine_type: type, image, zone, spread }, context) {
+    // No cloud changes the image of a machine that stands, whatever has become of the lock.
+    const standing = (await ownResources(context))
+      .filter(isOfKind('machine'))
+      .find(({ phase, state }) => state && phase !== 'lost' && phase !== 'deleting')
+    if (standing) return standing.spec
     const home = await networkOf(context)
     return {
       type,

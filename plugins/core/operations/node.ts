@@ -75,8 +75,10 @@ export async function networkOf(context: OperationContext): Promise<Made<'networ
   throw new PluginError('invalid', `${context.instance.node.id} needs a relationship to a network.`)
 }
 
+export const imageEntryOf = (network: Pick<Resource, 'name'>, image: string): string => `image/${network.name}/${image}`
+
 export async function lockedImage(name: string, network: Made<'network'>, context: OperationContext): Promise<string> {
-  return context.lock.pin(`image/${network.name}/${name}`, async () =>
+  return context.lock.pin(imageEntryOf(network, name), async () =>
     (await context.ledger.cloudOf(network.key)).catalog.resolveImage(name, context.signal),
   )
 }

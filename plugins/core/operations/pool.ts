@@ -6,6 +6,7 @@ import { type Bounds, type OperationContext, PluginError, type Resource } from '
 import { isOfKind } from '../resources.ts'
 import { labelOf, lockedImage, networkOf, operationsOf, ownResources, targetOf } from './node.ts'
 import { refuseUnconnected } from './pod-network.ts'
+import { replace } from './replacement.ts'
 import { Bytes, Millicores } from './units.ts'
 import { checkStatus, driftOf, findDrift, heal, operation } from './resource.ts'
 
@@ -139,6 +140,7 @@ const settled = async (context: OperationContext): Promise<Resource[]> =>
 export const pool = {
   ...lifecycle,
   await_nodes: operation(awaitNodes),
+  replace,
   check_status: operation(async (context) => {
     await checkStatus(context)
     const faults = await findDrift(await settled(context), context)

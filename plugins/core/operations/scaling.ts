@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import type { ClusterSpec, Window } from '../../sdk/index.ts'
-import { Milliseconds } from './units.ts'
+import { Milliseconds, Never } from './units.ts'
 
 // The properties of a cluster that govern its autoscaler.
 
@@ -45,10 +45,7 @@ const Budget = z.coerce
   .regex(/^(\d{1,6}|(100|\d{1,2}) *%)$/, 'expected a number of nodes, or a share such as 10%')
   .transform((text) => (text.endsWith('%') ? { percent: Number.parseInt(text, 10) } : { nodes: Number(text) }))
 
-const Patience = z.union(
-  [z.stringbool({ truthy: [], falsy: ['never'] }).transform(() => undefined), Milliseconds],
-  'expected never, or a number and a unit, such as 90s, 10m or 1h30m',
-)
+const Patience = z.union([Never, Milliseconds], 'expected never, or a number and a unit, such as 90s, 10m or 1h30m')
 
 const Address = z.string().transform((text, context) => {
   const [, host = '', port] = /^(.+):(\d{1,5})$/.exec(text.trim().toLowerCase()) ?? []

@@ -17,6 +17,8 @@ function quantity(units: Record<string, number>, example: string): z.ZodType<num
 
 export const Milliseconds = quantity({ ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 }, '90s, 10m or 1h30m')
 
+export const Never = z.stringbool({ truthy: [], falsy: ['never'] }).transform(() => undefined)
+
 export const Bytes = quantity(
   { mi: 2 ** 20, mib: 2 ** 20, gi: 2 ** 30, gib: 2 ** 30, ti: 2 ** 40, tib: 2 ** 40, mb: 1e6, gb: 1e9, tb: 1e12 },
   '512Mi or 10Gi',

@@ -1,6 +1,7 @@
 import { type DeploymentContext, type Iaas, type KeptValues, type Machine, PluginError } from '../../sdk/index.ts'
 import { changeKept } from '../kept.ts'
 import { type KeyPair, newKeyPair, quote, Shell } from '../ssh.ts'
+import { ClusterApi } from './cluster-api.ts'
 
 /**
  * How a machine proves who it is. `first` travels in its user data, which the cloud shows to many, so the first login
@@ -15,6 +16,8 @@ const identityName = (machineKey: string): string => `ssh/host/${machineKey}`
 
 const HOST_KEY = '/etc/ssh/ssh_host_ed25519_key'
 const LASTING_KEY = '/etc/ssh/slipway_host_key'
+/** In /var/log, which a kubelet serves to its cluster's administrators. */
+const PUBLISHED_KEY = 'slipway-host-key.pub'
 
 const MAKE_LASTING_KEY = `
 if [ ! -s ${LASTING_KEY}.pub ]; then
@@ -22,6 +25,7 @@ if [ ! -s ${LASTING_KEY}.pub ]; then
   ssh-keygen -q -t ed25519 -N '' -C '' -f ${LASTING_KEY}
   sync ${LASTING_KEY} ${LASTING_KEY}.pub /etc/ssh
 fi
+cp ${LASTING_KEY}.pub /var/log/${PUBLISHED_KEY}
 cat ${LASTING_KEY}.pub`
 
 const USE_LASTING_KEY = `
@@ -87,6 +91,19 @@ async function replaceHostKey(shell: Shell, record: (change: Partial<Identity>) 
   await record({ lasting })
   await shell.script(USE_LASTING_KEY)
   await record({ lasting, replaced: true })
+}
+
+/** For a node that another manager made with the same login key. The cluster's authority vouches for the answer. */
+export async function meetNode(
+  { key, name }: { key: string; name: string },
+  context: DeploymentContext,
+): Promise<void> {
+  const lasting = await ClusterApi.use(context, (api) => api.get(`/api/v1/nodes/${name}/proxy/logs/${PUBLISHED_KEY}`))
+  await changeKept<Identity>(
+    context.kept,
+    identityName(key),
+    (known) => known ?? { first: newKeyPair(), lasting: lasting.trim(), replaced: true },
+  )
 }
 
 export function forgetMachine(machineKey: string, kept: KeptValues): Promise<void> {

@@ -1,4 +1,4 @@
-export { forgetMachine, onMachine, userDataFor } from './access.ts'
+export { forgetMachine, meetNode, onMachine, userDataFor } from './access.ts'
 export {
   ADMIN_KUBECONFIG,
   ApiRefusal,
@@ -16,10 +16,24 @@ export {
   holdsCluster,
   type Member,
   resetControlPlane,
+  restoreControlPlane,
 } from './control-plane.ts'
 export { addImage, dropImage, importImage } from './images.ts'
 export { withJoinToken } from './join-token.ts'
 export { narrowKubeconfig, withToken } from './kubeconfig.ts'
-export { agentParcels, BINARIES, lockBinaries, lockGuest, lockKubernetesVersion } from './locked.ts'
+export {
+  agentParcels,
+  BINARIES,
+  type BuildContext,
+  ENTRIES,
+  lockBinaries,
+  lockGuest,
+  lockKubernetesVersion,
+  lockScripts,
+  putAgent,
+  putScripts,
+  refuseDistantAgent,
+} from './locked.ts'
 export { leaveOverlay, OVERLAY_PORT, openOverlay, routeOverOverlay } from './overlay.ts'
-export { type Destination, joinCluster } from './worker.ts'
+export { fetchKubeconfigs, keepCertified, lifetimeOf, reconnect, renewalTime, takeSnapshot } from './upkeep.ts'
+export { type Destination, enterOverlay, joinCluster } from './worker.ts'

@@ -3,12 +3,14 @@ import { json } from 'node:stream/consumers'
 import { createReadStream } from 'node:fs'
 import {
   type Architecture,
+  type Blobs,
   type ClusterSpec,
   type DeploymentContext,
   type Host,
   type Iaas,
   PluginError,
 } from '../../sdk/index.ts'
+import { areNeighbours, compareVersions, FIRST_VERSION, VERSION } from '../../sdk/release.ts'
 import { type BinaryName, DEFAULT_VERSIONS, makersFirst, obtain, releaseOf, restore } from '../toolchain/index.ts'
 import { blobParcel, type Parcel } from './deliver.ts'
 
@@ -46,8 +48,43 @@ export const BINARIES = {
 const SCRIPTS_FOLDER = new URL('scripts/', import.meta.url)
 const AGENT_BUNDLE = new URL('../../../services/agent/agent.cjs', import.meta.url)
 
-export function lockKubernetesVersion(asked: string | undefined, { lock }: DeploymentContext): Promise<string> {
-  return asked ? Promise.resolve(asked) : lock.pin('version/kubernetes', async () => DEFAULT_VERSIONS.kubelet)
+/** The names of the lock's entries. */
+export const ENTRIES = {
+  agent: 'agent',
+  /** The release of Slipway that the agent came with. */
+  agentRelease: 'agent-release',
+  bootstrap: 'bootstrap',
+  guest: (cloud: string): string => `guest/${cloud}`,
+  version: (binary: string): string => `version/${binary}`,
+}
+
+export async function lockKubernetesVersion(asked: string | undefined, { lock }: DeploymentContext): Promise<string> {
+  if (asked) await lock.record(ENTRIES.version('kubernetes'), asked)
+  return asked ?? lock.pin(ENTRIES.version('kubernetes'), async () => DEFAULT_VERSIONS.kubelet)
+}
+
+export const putAgent = async (blobs: Pick<Blobs, 'put'>): Promise<string> =>
+  blobs.put(await readFile(AGENT_BUNDLE, 'utf8'))
+
+export async function releasedScripts(): Promise<Scripts> {
+  const read = async (name: string): Promise<string[]> => [name, await readFile(new URL(name, SCRIPTS_FOLDER), 'utf8')]
+  return Object.fromEntries(await Promise.all((await readdir(SCRIPTS_FOLDER)).sort().map(read)))
+}
+
+export const putScripts = async (blobs: Pick<Blobs, 'put'>): Promise<string> =>
+  blobs.put(JSON.stringify(await releasedScripts()))
+
+export async function refuseDistantAgent(deployment: string, { lock }: DeploymentContext): Promise<void> {
+  const release = (await lock.get<string>(ENTRIES.agentRelease)) ?? FIRST_VERSION
+  if (areNeighbours(release, VERSION)) return
+  const remedy =
+    compareVersions(release, VERSION) < 0
+      ? `Run \`slipway clusters upgrade ${deployment}\`.`
+      : `Run Slipway ${release}.`
+  throw new PluginError(
+    'invalid',
+    `The cluster's agent is of Slipway ${release}, and this is ${VERSION}. They work together across one release only. ${remedy}`,
+  )
 }
 
 export async function lockBinaries(
@@ -61,7 +98,7 @@ export async function lockBinaries(
   for (const name of BINARIES[role]) {
     const version = KUBERNETES_BINARIES.includes(name)
       ? kubernetesVersion
-      : await lock.pin(`version/${name}`, async () => DEFAULT_VERSIONS[name])
+      : await lock.pin(ENTRIES.version(name), async () => DEFAULT_VERSIONS[name])
     const entry = `binary/${name}/${version}/${architecture}`
     const artifact = await lock.pin(entry, () => obtain({ name, version, architecture }, host, signal, sources))
     parcels.push({
@@ -79,7 +116,11 @@ export async function agentParcels(
   architecture: Architecture,
   context: BuildContext,
 ): Promise<Parcel[]> {
-  const bundle = await context.lock.pin('agent', async () => context.blobs.put(await readFile(AGENT_BUNDLE, 'utf8')))
+  const { lock, blobs } = context
+  const bundle = await lock.pin(ENTRIES.agent, async () => {
+    await lock.pin(ENTRIES.agentRelease, async () => VERSION)
+    return putAgent(blobs)
+  })
   return [...(await lockBinaries('agent', spec, architecture, context)), blobParcel('agent.cjs', bundle, context)]
 }
 
@@ -88,18 +129,11 @@ export async function lockGuest(
   cloud: string,
   { lock, blobs, iaas: { guest } }: BuildContext,
 ): Promise<string | undefined> {
-  return guest && lock.pin(`guest/${cloud}`, async () => blobs.put(await readFile(guest.file, 'utf8')))
+  return guest && lock.pin(ENTRIES.guest(cloud), async () => blobs.put(await readFile(guest.file, 'utf8')))
 }
 
 export async function lockScripts({ lock, blobs }: DeploymentContext): Promise<Scripts> {
-  const digest = await lock.pin('bootstrap', async () => {
-    const read = async (name: string): Promise<string[]> => [
-      name,
-      await readFile(new URL(name, SCRIPTS_FOLDER), 'utf8'),
-    ]
-    const files = await Promise.all((await readdir(SCRIPTS_FOLDER)).sort().map(read))
-    return blobs.put(JSON.stringify(Object.fromEntries(files)))
-  })
+  const digest = await lock.pin(ENTRIES.bootstrap, () => putScripts(blobs))
   return (await json(blobs.read(digest))) as Scripts
 }
 

@@ -1,4 +1,4 @@
-import type { ClusterSpec, Machine, Offering } from '../../sdk/index.ts'
+import type { ClusterSpec, DeploymentContext, Machine, Offering } from '../../sdk/index.ts'
 import type { Shell } from '../ssh.ts'
 import { ClusterApi } from './cluster-api.ts'
 import { blobParcel, deliver } from './deliver.ts'
@@ -20,20 +20,28 @@ export type Worker = {
 /** A cluster, as one worker reaches it. */
 export type Destination = { spec: ClusterSpec; endpoint: string; dnsAddress: string }
 
+export async function enterOverlay(
+  shell: Shell,
+  { machine, network }: Pick<Worker, 'machine' | 'network'>,
+  { spec, endpoint }: Destination,
+  context: DeploymentContext,
+): Promise<void> {
+  const { overlay, podCidr = '' } = spec
+  if (overlay) await joinOverlay(shell, { machine, network, podCidr, endpoint, isControlPlane: false }, context)
+}
+
 /** Makes the machine a node of the cluster, unless it is one. It is given nothing but a token that is good for this. */
 export async function joinCluster(
   shell: Shell,
   worker: Worker,
-  { spec, endpoint, dnsAddress }: Destination,
+  destination: Destination,
   context: BuildContext,
 ): Promise<void> {
-  const { name, cloud, network, machine, offering, hasIdentity } = worker
-  const { podCidr = '' } = spec
-  const enterOverlay = async (): Promise<void> => {
-    if (spec.overlay) await joinOverlay(shell, { machine, network, podCidr, endpoint, isControlPlane: false }, context)
-  }
+  const { name, cloud, machine, offering, hasIdentity } = worker
+  const { spec, endpoint, dnsAddress } = destination
   // Its public address may have changed.
-  if (await shell.script('[ ! -e /etc/kubernetes/joined ] || echo yes')) return enterOverlay()
+  if (await shell.script('[ ! -e /etc/kubernetes/joined ] || echo yes'))
+    return enterOverlay(shell, worker, destination, context)
   const { guest } = context.iaas
   const scripts = await lockScripts(context)
   const guestDigest = await lockGuest(cloud, context)
@@ -44,7 +52,7 @@ export async function joinCluster(
     ...(guestDigest ? [blobParcel('guest.mjs', guestDigest, context)] : []),
     ...images,
   ])
-  await enterOverlay()
+  await enterOverlay(shell, worker, destination, context)
 
   await ClusterApi.use(context, (api) =>
     withJoinToken(api, `Lets ${name} join.`, (token) =>
@@ -55,7 +63,7 @@ export async function joinCluster(
         ENDPOINT: endpoint,
         CA_CERTIFICATE: api.certificateAuthority,
         JOIN_TOKEN: token,
-        POD_CIDR: podCidr,
+        POD_CIDR: spec.podCidr ?? '',
         POD_MTU: spec.overlay ? OVERLAY_MTU : 0,
         DNS_DOMAIN: spec.dnsDomain,
         DNS_ADDRESS: dnsAddress,

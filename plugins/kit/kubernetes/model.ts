@@ -31,7 +31,7 @@ export const DELETE_DATA_ANNOTATION = 'slipway.io/delete-data'
 export const OPERATED_LABEL = 'slipway-operator-applies'
 
 const BOOKKEEPING =
-  /^((pv|volume|deployment|endpoints|kubectl)\.kubernetes\.io\/|volume\.beta\.kubernetes\.io\/storage-provisioner|deprecated\.daemonset\.)/
+  /^((pv|volume|deployment|endpoints|kubectl)\.kubernetes\.io\/|volume\.beta\.kubernetes\.io\/storage-provisioner|deprecated\.daemonset\.|slipway\.io\/(format|written-by)$)/
 
 export const groupOf = (apiVersion: string): string => /^(.*)\//.exec(apiVersion)?.[1] ?? ''
 

@@ -1,4 +1,5 @@
 import { type FailureKind, PluginError } from '../../sdk/index.ts'
+import { FORMAT_MARKS } from '../../sdk/release.ts'
 import {
   type AnyObject,
   DELETE_DATA_ANNOTATION,
@@ -8,6 +9,7 @@ import {
   referenceTo,
   type TypeName,
 } from './model.ts'
+import { refuseUnsafeChange } from './safety.ts'
 
 /** One request to an API server. It throws only when there is no answer. */
 export type Exchange = (
@@ -81,6 +83,7 @@ export class ObjectApi {
     await this.served(object)
     const reference = referenceTo(object)
     const present = await this.find(reference)
+    refuseUnsafeChange(present, object)
     const isOurs =
       !present ||
       ownerOf(present) === owner ||
@@ -92,7 +95,7 @@ export class ObjectApi {
         `${nameOf(reference)} exists, and is someone else's. Delete it, or hand it over with the annotation ${OWNER_ANNOTATION}=${owner}`,
       )
     }
-    const annotations = { ...object.metadata.annotations, [OWNER_ANNOTATION]: owner }
+    const annotations = { ...object.metadata.annotations, ...FORMAT_MARKS, [OWNER_ANNOTATION]: owner }
     const body = { ...object, metadata: { ...object.metadata, annotations } }
     const path = `${await this.#pathOf(reference)}?${dryRun ? 'dryRun=All&' : ''}fieldManager=`
     const send = (): ReturnType<Exchange> =>
@@ -136,6 +139,7 @@ export class ObjectApi {
   }
 
   async delete(object: AnyObject): Promise<void> {
+    refuseUnsafeChange(object)
     // A Job would leave its pods behind otherwise.
     const body = { propagationPolicy: 'Background', preconditions: { uid: object.metadata.uid } }
     const path = `${await this.#pathOf(referenceTo(object))}`

@@ -42,7 +42,7 @@ export async function imageRoot(id: string, host: Host): Promise<string> {
   if (IMAGE_ID.test(id) && (await exists(root))) return root
   throw new PluginError(
     'invalid',
-    `The image "${id}" is not in ${imagesDir(host)}. Put it back, or update the deployment to use the current image.`,
+    `The image "${id}" is not in ${imagesDir(host)}. Put it back, or move to the current image with \`slipway deployments update --refresh-lock\`.`,
   )
 }
 

@@ -23,7 +23,9 @@ export function machines(site: Site): Iaas['machines'] {
       checkZone(site, zone)
       checkOnSale(site, spec)
       await imageRoot(image, site.host)
-      return lease(site, network, call, (address, members) => {
+      return lease(site, network, call, (free, members) => {
+        const isTaken = Object.values(members).some((some) => some.some(({ address }) => address === spec.address))
+        const address = spec.address && !isTaken ? spec.address : free
         const limit = site.settings.max_machines ?? Infinity
         if (members.machines.length >= limit) {
           throw new PluginError(

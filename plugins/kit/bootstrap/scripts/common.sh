@@ -84,6 +84,10 @@ END
   await "$1" s6-svok "$2/log"
 }
 
+restart() {
+  if has_systemd; then systemctl restart "slipway-$1"; else s6-svc -wr -r "/etc/slipway/services/$1"; fi
+}
+
 # stop NAME: ends a service for good.
 stop() {
   local folder=/etc/slipway/services/$1

@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # Runs the control plane as plain services, so that it needs neither a kubelet nor a registry.
 # $SEED is the address of a machine whose control plane this one is to join. The first has none.
+# $SNAPSHOT is an archive that the first starts from, when it is not to start empty.
 etc=/etc/kubernetes
 pki=$etc/pki
 peer_url=https://$ADDRESS:2380
@@ -18,21 +19,24 @@ apiVersion: kubeadm.k8s.io/v1beta4
 kind: ClusterConfiguration
 kubernetesVersion: "$KUBERNETES_VERSION"
 encryptionAlgorithm: ECDSA-P256
-# Nothing renews them, so they last as long as their authority does.
-certificateValidityPeriod: 87600h
+certificateValidityPeriod: ${LIFETIME}s
 apiServer: { certSANs: ["$PUBLIC_ADDRESS", "$NODES_ADDRESS"] }
 networking: { podSubnet: "$POD_CIDR", serviceSubnet: "$SERVICE_CIDR", dnsDomain: "$DNS_DOMAIN" }
 END
 }
 
 make_keys() {
+  local user
   rm -rf $etc
   kubeadm_config | put $etc/kubeadm.yaml
   [ -z "$SEED" ] || base64 --decode <<<"$AUTHORITIES" | tar --extract --directory $etc
+  [ -z "$SNAPSHOT" ] || tar --extract --file "$SNAPSHOT" --directory $etc pki
   kubeadm init phase certs all --config $etc/kubeadm.yaml
   kubeadm init phase kubeconfig all --config $etc/kubeadm.yaml
-  kubeadm kubeconfig user --config $etc/kubeadm.yaml --client-name slipway-provider | put $etc/provider.conf 600
-  kubeadm kubeconfig user --config $etc/kubeadm.yaml --client-name slipway-dns | put $etc/dns.conf 600
+  for user in provider dns; do
+    kubeadm kubeconfig user --config $etc/kubeadm.yaml --client-name "slipway-$user" --validity-period "${LIFETIME}s" |
+      put "$etc/$user.conf" 600
+  done
   sync --file-system $etc
   put $etc/cluster <<<"$CLUSTER"
 }
@@ -74,8 +78,16 @@ drop_former_members() {
   done <<<"$listed"
 }
 
+restore_store() {
+  tar --extract --file "$SNAPSHOT" --directory $etc etcd.db
+  ETCDCTL_API=3 etcdctl snapshot restore $etc/etcd.db --data-dir=/var/lib/etcd --name="$MEMBER" \
+    --initial-cluster="$MEMBER=$peer_url" --initial-advertise-peer-urls="$peer_url" >&2
+  rm $etc/etcd.db "$SNAPSHOT"
+}
+
 start_store() {
   local state=new peers=$MEMBER=$peer_url
+  [ -z "$SNAPSHOT" ] || restore_store
   if [ -n "$SEED" ]; then
     await etcd enrol
     state=existing
@@ -126,7 +138,7 @@ start_controllers() {
     --cloud-provider=external --leader-elect="$REPLICATED" --secure-port=0 --controllers='*,tokencleaner' \
     --kube-api-qps=500 --kube-api-burst=500 \
     --use-service-account-credentials --service-account-private-key-file=$pki/sa.key --root-ca-file=$pki/ca.crt \
-    --cluster-signing-cert-file=$pki/ca.crt --cluster-signing-key-file=$pki/ca.key \
+    --cluster-signing-cert-file=$pki/ca.crt --cluster-signing-key-file=$pki/ca.key --cluster-signing-duration="${LIFETIME}s" \
     --allocate-node-cidrs --cluster-cidr="$POD_CIDR" --service-cluster-ip-range="$SERVICE_CIDR"
   start kube-scheduler kube-scheduler --kubeconfig=$etc/scheduler.conf --leader-elect="$REPLICATED" --secure-port=0
 }
@@ -152,17 +164,33 @@ END
 [ -e $etc/cluster ] || make_keys
 [ "$(cat $etc/cluster)" = "$CLUSTER" ] || die "This machine holds another cluster. To give that up, remove $etc and /var/lib/etcd."
 
-[ -e $etc/started ] || start_store
-# The mark holds what can change in place.
-settings=$(sha256sum <<<"$PUBLIC_ADDRESS $NODES_ADDRESS $REPLICATED $OIDC_FLAGS $OIDC_CA")
+# Each mark holds what its part was last started with, so that only what has changed is started again.
+digests() { (cd /opt/slipway && readlink "$@"); }
+store=$(digests etcd)
+if [ ! -e $etc/started ]; then
+  start_store
+elif [ "$(cat $etc/started-store 2>/dev/null)" != "$store" ]; then
+  restart etcd
+  await etcd listens 127.0.0.1 2379
+fi
+put $etc/started-store <<<"$store"
+
+settings="$PUBLIC_ADDRESS $NODES_ADDRESS $REPLICATED $OIDC_FLAGS $OIDC_CA $LIFETIME $SCRIPT"
+settings=$(sha256sum <<<"$settings $(digests kube-{apiserver,controller-manager,scheduler})")
 if [ "$(cat $etc/started 2>/dev/null)" != "$settings" ]; then
   certify_api
   start_api
   await kube-apiserver api_is_ready
+  put $etc/version <<<"$KUBERNETES_VERSION"
   start_controllers
   kubeadm init phase bootstrap-token --config $etc/kubeadm.yaml --skip-token-print
-  start_dns
   put $etc/started <<<"$settings"
+fi
+
+dns="$(digests coredns) $SCRIPT"
+if [ "$(cat $etc/started-dns 2>/dev/null)" != "$dns" ]; then
+  start_dns
+  put $etc/started-dns <<<"$dns"
 fi
 await kube-apiserver api_is_ready
 ! $REPLICATED || await etcd drop_former_members

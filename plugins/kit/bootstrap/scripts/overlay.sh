@@ -19,7 +19,7 @@ credential() {
     echo /var/lib/kubelet/pki/kubelet-client-current.pem
     return
   fi
-  kubeadm kubeconfig user --config $etc/kubeadm.yaml --client-name slipway-overlay |
+  kubeadm kubeconfig user --config $etc/kubeadm.yaml --client-name slipway-overlay --validity-period 87600h |
     sed -En 's/.*client-(certificate|key)-data: //p' | base64 --decode | put $folder/credential.pem 600
   echo $folder/credential.pem
 }

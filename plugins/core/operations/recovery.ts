@@ -1,0 +1,102 @@
+import { z } from 'zod'
+import { type BuildContext, ClusterApi, lockBinaries } from '../../kit/bootstrap/index.ts'
+import { validate } from '../../kit/validate.ts'
+import { type Operation, type OperationContext, PluginError, type Resource } from '../../sdk/index.ts'
+import { compareVersions } from '../../sdk/release.ts'
+import { type MemberContext, membersOf } from '../drivers/members.ts'
+import { snapshotCluster } from '../drivers/upkeep.ts'
+import { isOfKind, made } from '../resources.ts'
+import { machine } from './infrastructure.ts'
+import { ownResources } from './node.ts'
+import { operation } from './resource.ts'
+
+// The steps of a cluster's snapshot, upgrade and restore. No blueprint maps them, so a deployment of any age has them.
+
+async function ownCluster(context: OperationContext): Promise<Resource<'cluster'>> {
+  const cluster = (await ownResources(context)).find(isOfKind('cluster'))
+  if (cluster) return cluster
+  throw new PluginError('invalid', 'It is not installed.')
+}
+
+async function onCloudOf({ key }: Resource, context: OperationContext): Promise<MemberContext & BuildContext> {
+  const rows = await context.ledger.list({ kind: 'machine' })
+  const resource = async (wanted: string): Promise<Resource> =>
+    rows.find((row) => row.key === wanted) ?? ({ phase: 'deleted' } as Resource)
+  return { ...context, iaas: await context.ledger.cloudOf(key), resource }
+}
+
+export const snapshot: Operation = {
+  async run(inputs, context) {
+    const { reason } = validate(z.object({ reason: z.string() }), inputs, 'inputs')
+    const cluster = made(await ownCluster(context), 'cluster')
+    const { spec, state } = cluster
+    if (spec.attached)
+      throw new PluginError('invalid', 'Slipway did not build this cluster, and cannot reach its etcd.')
+    const { id, size } = await snapshotCluster({ spec, state }, reason, await onCloudOf(cluster, context))
+    context.log('info', `Took the etcd snapshot ${id}, of ${Math.ceil(size / 1024)} kB`)
+    return null
+  },
+}
+
+async function refuseAhead(version: string, context: OperationContext): Promise<void> {
+  const { gitVersion } = JSON.parse(await ClusterApi.use(context, (api) => api.get('/version')))
+  const minor = (text: string): string => text.replace(/^v?(\d+\.\d+).*/, '$1')
+  if (compareVersions(minor(version), minor(gitVersion)) <= 0) return
+  throw new PluginError(
+    'invalid',
+    `The API server runs ${gitVersion}, and no node may be newer. Upgrade it to ${version} first.`,
+  )
+}
+
+/** Finds out that a version is to be had, before anything depends on that. */
+export const prepareUpgrade: Operation = {
+  async run(inputs, context) {
+    const { version } = validate(z.object({ version: z.string() }), inputs, 'inputs')
+    const cluster = await ownCluster(context)
+    const spec = { ...cluster.spec, kubernetesVersion: version }
+    if (spec.attached) await refuseAhead(version, context)
+    else {
+      const cloud = await onCloudOf(cluster, context)
+      for (const { architecture } of await membersOf(spec, cloud))
+        await lockBinaries('controlPlane', spec, architecture, cloud)
+    }
+    for (const pool of (await context.ledger.list({ kind: 'pool' })).filter(isOfKind('pool'))) {
+      // One from an earlier release has no recipe, and would give new nodes the version that is yet to come.
+      if (!pool.state?.recipe) await context.ledger.converge(pool.key)
+      const cloud = await onCloudOf(pool, context)
+      for (const architecture of new Set(pool.state?.offerings.map((offering) => offering.architecture))) {
+        await lockBinaries('worker', spec, architecture, cloud)
+      }
+    }
+    return null
+  },
+}
+
+/** Starts a machine that has stopped, and makes one that is gone anew, at its address. */
+export const revive = operation(async (context) => {
+  const { ledger, instance } = context
+  const known = (await ownResources(context)).find(isOfKind('machine'))
+  if (known && (await ledger.converge(known.key)).phase === 'lost') {
+    const { kind, name, parent, spec, state } = known
+    context.log('info', `The machine of ${instance.id} is gone, and is made anew`)
+    await ledger.ensure({ kind, name, parent, spec: { ...spec, ...(state && { address: state.privateAddress }) } })
+  }
+  await machine.create.run({}, context)
+})
+
+export const restore: Operation = {
+  async run(inputs, context) {
+    const asked = validate(z.object({ snapshot: z.string(), at: z.number() }), inputs, 'inputs')
+    const { kind, name, parent, spec } = await ownCluster(context)
+    if (spec.attached) throw new PluginError('invalid', 'Slipway did not build this cluster, and cannot restore it.')
+    const before = context.instance.runtimeProperties.endpoint
+    const { endpoint } = made(
+      await context.ledger.ensure({ kind, name, parent, spec: { ...spec, restore: asked } }),
+      kind,
+    ).state
+    if (endpoint !== before)
+      context.log('warning', `Its cloud gave it another address. Issue new kubeconfigs, for ${endpoint}.`)
+    context.instance.runtimeProperties.endpoint = endpoint
+    return null
+  },
+}
