@@ -22,6 +22,8 @@ import { newKey } from './random.ts'
 import { reachOf } from './reach.ts'
 import { found, Refusal } from './refusal.ts'
 
+const READ_AGAIN_MS = 5 * 60_000
+
 /** An archive on this computer's disk. */
 export type Archive = { file: string; mainFile: string | undefined; signal: AbortSignal }
 
@@ -36,7 +38,7 @@ export type Outline = Pick<Blueprint, 'inputs' | 'outputs' | 'metadata' | 'workf
   imports: string[]
 }
 
-function outlineOf({ blueprint, imports }: ReadPackage): Outline {
+export function outlineOf({ blueprint, imports }: ReadPackage): Outline {
   const { inputs, outputs, metadata, workflows, groups, importedBlueprints } = blueprint
   const references = [
     ...Object.values(importedBlueprints).map((id) => `blueprint:${id}`),
@@ -54,29 +56,43 @@ export async function isImported({ store: { sql } }: Engine, imported: Owned, re
   return false
 }
 
-/** Unpacks and parses a package, and stores nothing. */
-export function readArchive(engine: Engine, caller: Caller, { file, mainFile, signal }: Archive): Promise<ReadPackage> {
+type Unpacked = { root: () => Promise<string>; mainFile: string | undefined; signal: AbortSignal }
+
+async function read(engine: Engine, caller: Caller, { root, mainFile, signal }: Unpacked): Promise<ReadPackage> {
   const { store, settings } = engine
-  return withScratch(engine, async (scratch) => {
-    const reach = await reachOf(store.sql, caller)
-    try {
-      return await parsePackage(await unpack(file, join(scratch, 'package')), mainFile, {
-        importMap: settings.importMap,
-        allow: settings.fetchAllow,
-        signal,
-        plugin: async (name, versions) =>
-          newestAmong(await plugins.named(store.sql, reach, name), versions)?.definition,
-        async blueprint(id) {
-          const record = await blueprints.find(store.sql, caller.tenant, id)
-          if (!record || !maySee(reach, record)) return undefined
-          const imports = await blueprints.imports(store.sql, record.uid)
-          return { rootDir: await packageRoot(engine, record.digest), mainFile: record.mainFile, imports }
-        },
-      })
-    } catch (error) {
-      throw isUsersFault(error) ? new Refusal('invalid_blueprint_error', error.message) : error
-    }
-  })
+  const reach = await reachOf(store.sql, caller)
+  try {
+    return await parsePackage(await root(), mainFile, {
+      importMap: settings.importMap,
+      allow: settings.fetchAllow,
+      signal,
+      plugin: async (name, versions) => newestAmong(await plugins.named(store.sql, reach, name), versions)?.definition,
+      async blueprint(id) {
+        const record = await blueprints.find(store.sql, caller.tenant, id)
+        if (!record || !maySee(reach, record)) return undefined
+        const imports = await blueprints.imports(store.sql, record.uid)
+        return { rootDir: await packageRoot(engine, record.digest), mainFile: record.mainFile, imports }
+      },
+    })
+  } catch (error) {
+    throw isUsersFault(error) ? new Refusal('invalid_blueprint_error', error.message) : error
+  }
+}
+
+/** Unpacks and parses a package, and stores nothing. */
+export function readArchive(engine: Engine, caller: Caller, { file, ...archive }: Archive): Promise<ReadPackage> {
+  return withScratch(engine, (scratch) =>
+    read(engine, caller, { ...archive, root: () => unpack(file, join(scratch, 'package')) }),
+  )
+}
+
+/** A stored package, with what its imports are today. */
+export function readAgain(
+  engine: Engine,
+  { tenant, createdBy, digest, mainFile }: BlueprintRecord,
+): Promise<ReadPackage> {
+  const unpacked = { root: () => packageRoot(engine, digest), mainFile, signal: AbortSignal.timeout(READ_AGAIN_MS) }
+  return read(engine, { tenant, user: createdBy }, unpacked)
 }
 
 const taken = (id: string): Refusal =>
@@ -99,8 +115,8 @@ export async function uploadBlueprint(
   upload: Archive & { id: string; visibility: Visibility; labels?: Label[] },
 ): Promise<{ record: BlueprintRecord; warnings: Problem[] }> {
   const { store, clock } = engine
-  const read = await readArchive(engine, caller, upload)
-  const { blueprint, mainFile, imports, warnings } = read
+  const parsed = await readArchive(engine, caller, upload)
+  const { blueprint, mainFile, imports, warnings } = parsed
   const record: BlueprintRecord = {
     uid: newKey(engine.random),
     tenant: caller.tenant,
@@ -116,7 +132,7 @@ export async function uploadBlueprint(
     await blobs.putFile(store, upload.file, { holder: record.uid, digest: record.digest, createdAt: clock.now() })
     upload.signal.throwIfAborted()
     await store.transaction(async (tx) => {
-      if (!(await blueprints.insert(tx, record, { outline: outlineOf(read), model: blueprint, imports })))
+      if (!(await blueprints.insert(tx, record, { outline: outlineOf(parsed), model: blueprint, imports })))
         throw taken(record.id)
       await labels.add(tx, record.uid, [...labelsIn(blueprint.blueprintLabels), ...(upload.labels ?? [])], record)
     })

@@ -2,9 +2,9 @@ import type { JsonObject } from '../../plugins/sdk/index.ts'
 import { type Blueprint, BlueprintError, type Plan, planDeployment, type ProblemCode } from '../dsl/index.ts'
 import {
   blobs,
-  blueprints,
   type DeploymentRecord,
   deployments,
+  etcdSnapshots,
   executions,
   instances,
   type Label,
@@ -19,6 +19,7 @@ import { Deployment, newInstance, withoutInstances } from './deployment.ts'
 import type { Caller, Engine } from './engine.ts'
 import { evaluateIn } from './evaluation.ts'
 import { describe } from './ledger/records.ts'
+import { DEFAULTS } from './lock/sources.ts'
 import { newKey, newUuid } from './random.ts'
 import { found, messageOf, Refusal, type RefusalCode } from './refusal.ts'
 import { Secrecy } from './secrecy.ts'
@@ -82,7 +83,8 @@ export async function createDeployment(
   request: DeploymentRequest,
 ): Promise<DeploymentRecord> {
   const blueprint = await getBlueprint(engine, tenant, request.blueprintId)
-  const plan = planOrRefuse(engine, await modelOf(engine, blueprint.uid), request.inputs)
+  const model = await modelOf(engine, blueprint.uid)
+  const plan = planOrRefuse(engine, model, request.inputs)
   await request.vet?.(plan)
   const now = engine.clock.now()
   const row = {
@@ -106,6 +108,7 @@ export async function createDeployment(
       )
     }
     await instances.save(tx, row.uid, plan.instances.map(newInstance))
+    await lockEntries.move(tx, row.uid, { [DEFAULTS]: model.builtInDefaults?.byType ?? {} })
     await labels.add(tx, row.uid, [...labelsIn(plan.labels), ...(request.labels ?? [])], row)
     await executions.insert(tx, creationOf(row, newUuid(engine.random)))
   })
@@ -128,6 +131,7 @@ export async function deleteDeployment(engine: Engine, { uid, id }: DeploymentRe
       (state) => state !== 'uninitialized' && state !== 'deleted',
     )
     if (isInstalled && !force) refuse('it has installed node instances. Uninstall it first, or force the deletion.')
+    for (const snapshot of await etcdSnapshots.ofDeployment(tx, uid)) await blobs.release(tx, snapshot.id)
     await deployments.remove(tx, uid)
     await blobs.release(tx, uid)
   })
@@ -152,15 +156,4 @@ export async function evaluateOutputs(
     }
   }
   return values
-}
-
-/** Every version that the deployment resolved. */
-export async function lockOf({ store: { sql } }: Engine, record: DeploymentRecord): Promise<JsonObject> {
-  const { digest } = await blueprints.get(sql, record.blueprint)
-  const imports = await blueprints.imports(sql, record.blueprint)
-  return {
-    package: digest,
-    imports: Object.fromEntries(imports.map((stored) => [stored.import, stored.digest])),
-    ...(await lockEntries.ofDeployment(sql, record.uid)),
-  }
 }

@@ -12,7 +12,17 @@ const CANCELLATIONS = {
 } as const
 
 /** A stored graph no longer fits a deployment that one of these has worked on. */
-const RESHAPING_WORKFLOWS = ['install', 'uninstall', 'reinstall', 'rollback', 'scale', 'heal', 'update']
+const RESHAPING_WORKFLOWS = [
+  'install',
+  'uninstall',
+  'reinstall',
+  'rollback',
+  'scale',
+  'heal',
+  'update',
+  'upgrade_cluster',
+  'restore_cluster',
+]
 
 export async function actOnExecution(
   engine: Engine,

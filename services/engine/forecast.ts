@@ -1,4 +1,4 @@
-import type { Demand, JsonObject, MachineType, Needs } from '../../plugins/sdk/index.ts'
+import type { Demand, JsonObject, MachineType, Needs, PlannedNode } from '../../plugins/sdk/index.ts'
 import { nodesOf, type Plan } from '../dsl/index.ts'
 import type { CloudReference } from '../store/index.ts'
 import type { Engine } from './engine.ts'
@@ -29,19 +29,21 @@ export function cloudReferenceOf({ cloud }: JsonObject): CloudReference | undefi
   return isMapping && typeof cloud.iaas === 'string' ? { ...cloud, iaas: cloud.iaas } : undefined
 }
 
+export function plannedNodesOf(plan: Plan): PlannedNode[] {
+  const counts = new Map<string, number>()
+  for (const { nodeId } of plan.instances) counts.set(nodeId, (counts.get(nodeId) ?? 0) + 1)
+  return nodesOf(plan).map((node) => ({
+    ...node,
+    targets: node.relationships.map(({ target }) => target),
+    count: counts.get(node.id) ?? 0,
+  }))
+}
+
 /** Networks on one account share its quotas, so their needs are told together. */
 export async function needsByCloud({ plugins }: Engine, plan: Plan): Promise<CloudNeeds[]> {
   const nodes = nodesOf(plan)
   if (!nodes.some(({ properties }) => cloudReferenceOf(properties))) return []
-  const counts = new Map<string, number>()
-  for (const { nodeId } of plan.instances) counts.set(nodeId, (counts.get(nodeId) ?? 0) + 1)
-  const byNetwork = (await plugins.load('core'))?.needsOf?.(
-    nodes.map((node) => ({
-      ...node,
-      targets: node.relationships.map(({ target }) => target),
-      count: counts.get(node.id) ?? 0,
-    })),
-  )
+  const byNetwork = (await plugins.load('core'))?.needsOf?.(plannedNodesOf(plan))
 
   const byCloud = new Map<string, CloudNeeds>()
   for (const { id, properties } of nodes) {

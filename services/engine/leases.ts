@@ -1,4 +1,5 @@
-import { leases, type Store, type Transact } from '../store/index.ts'
+import { leases, type Sql, type Store, settings, type Transact } from '../store/index.ts'
+import { laterFormatOf, reasonToIdle } from './standing.ts'
 import type { Clock } from './clock.ts'
 import { newKey, type Random } from './random.ts'
 
@@ -36,14 +37,17 @@ export class Leases {
     return { worker: this.#worker, host: this.#dependencies.settings.hostId, now: this.#dependencies.clock.now() }
   }
 
-  /** Undefined when someone has it, in this process or another. */
-  async acquire(name: string): Promise<Lease | undefined> {
+  /** Undefined when someone has it, in this process or another, and while the manager is not to act. */
+  async acquire(name: string, { isTakingOver = false } = {}): Promise<Lease | undefined> {
     const { store, random } = this.#dependencies
     if (this.#held.has(name)) return undefined
     const holding = { token: newKey(random), loss: new AbortController(), confirmed: false }
     this.#held.set(name, holding)
     try {
-      holding.confirmed = await store.transaction((tx) => leases.acquire(tx, name, holding.token, this.seeker()))
+      holding.confirmed = await store.transaction(
+        async (tx) =>
+          (isTakingOver || (await this.#mayAct(tx))) && leases.acquire(tx, name, holding.token, this.seeker()),
+      )
     } finally {
       if (!holding.confirmed) this.#held.delete(name)
     }
@@ -66,11 +70,20 @@ export class Leases {
     }
   }
 
+  async #mayAct(tx: Sql): Promise<boolean> {
+    const { store } = this.#dependencies
+    if (await reasonToIdle(store, tx)) return false
+    // Another process may have restored the store.
+    if (store.location.dialect === 'postgres') store.managerId = await settings.managerId(tx)
+    return true
+  }
+
   /** Renews every lease, and aborts the holders of those that were taken over meanwhile. */
   async heartbeat(): Promise<void> {
     const { store, clock } = this.#dependencies
     const confirmed = [...this.#held].filter(([, holding]) => holding.confirmed)
     const tokens = await store.transaction(async (tx) => {
+      if (await laterFormatOf(store, tx)) return new Set<string>()
       await leases.heartbeat(tx, this.#worker, clock.now() + LEASE_MS)
       const stored = await leases.ofWorker(tx, this.#worker)
       for (const { name, token } of stored) if (!this.#held.has(name)) await leases.release(tx, name, token)

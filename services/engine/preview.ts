@@ -4,22 +4,30 @@ import type { DeploymentRecord } from '../store/index.ts'
 import { planOrRefuse } from './deployments.ts'
 import type { Engine } from './engine.ts'
 import { situationOf } from './executions.ts'
+import { floatingIn } from './lock/survey.ts'
 import { type Change, creation } from './workflows/difference.ts'
-import { differenceFrom } from './workflows/update.ts'
+import { versionChangeFault } from './workflows/kubernetes-version.ts'
+import { asLocked, differenceFrom } from './workflows/update-plan.ts'
 
 /** What installing a blueprint would do: as a new deployment, or as an update of the one given. It changes nothing. */
 export async function preview(
   engine: Engine,
   blueprint: Blueprint,
   inputs: JsonObject,
-  deployment: DeploymentRecord | undefined,
-): Promise<{ plan: Plan; changes: Change[] }> {
-  if (deployment) return differenceFrom(await situationOf(engine, deployment), blueprint, inputs)
+  record: DeploymentRecord | undefined,
+): Promise<{ plan: Plan; changes: Change[]; warnings: string[] }> {
+  if (record) {
+    const situation = await situationOf(engine, record)
+    const { deployment } = situation
+    const { plan, changes } = differenceFrom(situation, (await asLocked(situation, blueprint)).model, inputs)
+    const fault = versionChangeFault(deployment, await situation.liveResources(), plan)
+    return { plan, changes, warnings: [...(fault ? [fault] : []), ...(await floatingIn({ engine, plan, deployment }))] }
+  }
   const plan = planOrRefuse(engine, blueprint, inputs)
   const nodes = new Map(nodesOf(plan).map((node) => [node.id, node]))
   const changes = plan.instances.flatMap(({ id, nodeId }) => {
     const node = nodes.get(nodeId)
     return node ? [creation(node, id)] : []
   })
-  return { plan, changes }
+  return { plan, changes, warnings: await floatingIn({ engine, plan, deployment: undefined }) }
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
-import type { JsonObject, ResourceRequest } from '../../../plugins/sdk/index.ts'
+import type { JsonObject, Recipe, ResourceRequest } from '../../../plugins/sdk/index.ts'
 import { type CloudReference, type DeploymentRecord, type ResourceRecord, resources } from '../../store/index.ts'
 import type { Engine } from '../engine.ts'
 import { newKey } from '../random.ts'
@@ -21,22 +21,33 @@ const dueNow = (engine: Engine, owner: string): { dueAt?: number } =>
 
 /** Records that a resource is wanted, or is wanted differently. Nothing reaches a cloud before this is committed. */
 export async function want(engine: Engine, edit: Edit, wish: Wish): Promise<ResourceRecord> {
-  const { deployment, owner, request } = wish
+  const { deployment, request } = wish
   const cloud = await cloudFor(edit, wish)
-  const spec = request.spec as JsonObject
   const [live] = await resources.listLive(edit.tx, {
     deployment: deployment.uid,
     kind: request.kind,
     name: request.name,
   })
+  const spec = { ...(request.spec as JsonObject), ...(await recipeFor(edit, request, live)) }
   if (live) {
     refuseClash(live, wish)
     if (!isDeepStrictEqual(live.cloud, cloud)) await moveCloud(edit, live, cloud)
+    if (live.kind === 'pool' && live.spec.image !== spec.image) await keepImages(edit, live)
     const isSame = isDeepStrictEqual([live.spec, live.cloud], [spec, cloud])
     const isCurrent = isSame && (live.phase === 'ready' || live.phase === 'pending')
     return isCurrent ? live : wantAgain(engine, edit, { ...live, cloud, spec })
   }
-  return edit.insert({
+  return edit.insert(newRecord(engine, wish, cloud, spec))
+}
+
+export function newRecord(
+  engine: Engine,
+  wish: Wish,
+  cloud: CloudReference,
+  spec: JsonObject,
+): Omit<ResourceRecord, 'revision'> {
+  const { deployment, owner, request } = wish
+  return {
     key: newKey(engine.random),
     tenant: deployment.tenant,
     deployment: deployment.uid,
@@ -61,7 +72,7 @@ export async function want(engine: Engine, edit: Edit, wish: Wish): Promise<Reso
     dueAt: null,
     ...dueNow(engine, owner),
     createdAt: engine.clock.now(),
-  })
+  }
 }
 
 /** Has a live resource brought to its spec again. One that was lost is made anew, unless it held a cluster's data. */
@@ -90,6 +101,25 @@ export async function release(engine: Engine, edit: Edit, record: ResourceRecord
     failure: null,
     ...dueNow(engine, record.owner),
   })
+}
+
+/** A pool's machine is made from what its pool had when it was first asked for. */
+async function recipeFor(
+  { tx }: Edit,
+  { kind, parent }: ResourceRequest,
+  live: ResourceRecord | undefined,
+): Promise<Partial<Recipe>> {
+  const pool = kind === 'machine' && parent !== null ? await resources.find(tx, parent) : undefined
+  if (pool?.kind !== 'pool') return {}
+  const { image, kubernetesVersion, build } = (live?.spec ?? pool.state?.recipe ?? {}) as Partial<Recipe>
+  return { ...(image && { image }), ...(build && { kubernetesVersion, build }) }
+}
+
+/** The machines of an earlier release have no recipe, and their pool is about to forget their image. */
+async function keepImages(edit: Edit, pool: ResourceRecord): Promise<void> {
+  for (const machine of await resources.listLive(edit.tx, { parent: pool.key })) {
+    if (!machine.spec.image) await edit.update(machine, { spec: { ...machine.spec, image: pool.spec.image ?? null } })
+  }
 }
 
 async function cloudFor({ tx }: Edit, { deployment, request, cloud }: Wish): Promise<CloudReference> {

@@ -16,11 +16,11 @@ import {
 import type { Engine } from '../engine.ts'
 import type { Secrecy } from '../secrecy.ts'
 import { release, want, wantAgain } from './intents.ts'
-import { describe, type Edit, editLedger, getRecord, toResource } from './records.ts'
+import { describe, type Edit, editLedger, getRecord, PROVIDER, toResource } from './records.ts'
 import { check, settle } from './settle.ts'
 import { type Visitor, visit } from './visit.ts'
 
-export type LedgerUser = Required<Visitor> & {
+export type LedgerUser = Required<Pick<Visitor, 'signal' | 'progress'>> & {
   deployment: DeploymentRecord
   /** The node instance. */
   owner: string
@@ -85,6 +85,8 @@ export function operationLedger(engine: Engine, user: LedgerUser): OperationLedg
     // What Slipway did not make has no spec.
     adopt: <Kind extends ResourceKind>(place: object, cloudId: string) =>
       ensure({ ...place, spec: {} } as ResourceRequest<Kind>, cloudId),
+    provide: async (request) =>
+      toResource(await edit((ledger) => want(engine, ledger, { deployment, owner: PROVIDER, request }))),
     async converge(key) {
       const { phase } = await edit(async (ledger) => {
         const record = await getRecord(ledger.tx, key)

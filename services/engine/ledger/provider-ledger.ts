@@ -1,10 +1,20 @@
 import type { Resource, ResourceRequest } from '../../../plugins/sdk/index.ts'
-import { type DeploymentRecord, deployments, type ResourceRecord, resources } from '../../store/index.ts'
+import { type DeploymentRecord, deployments, type ResourceRecord, resources, settings } from '../../store/index.ts'
 import type { Engine } from '../engine.ts'
 import { changes } from '../queue/changes.ts'
 import { found, Refusal } from '../refusal.ts'
 import { release, want } from './intents.ts'
-import { cloudIdOf, describe, type Edit, editLedger, getRecord, PROVIDER, toResource, userOf } from './records.ts'
+import {
+  cloudIdOf,
+  describe,
+  type Edit,
+  editLedger,
+  getRecord,
+  isBeingRestored,
+  PROVIDER,
+  toResource,
+  userOf,
+} from './records.ts'
 
 const PARENT_KINDS: Partial<Record<Resource['kind'], Resource['kind']>> = {
   machine: 'pool',
@@ -30,6 +40,8 @@ function asProvider(
     if (!clusters.some(isStanding)) {
       throw new Refusal('conflict_error', `Deployment '${deployment.id}' has no cluster, or it is being uninstalled.`)
     }
+    if (clusters.some(isBeingRestored))
+      throw new Refusal('conflict_error', `The cluster of '${deployment.id}' is being restored.`)
     return toResource(await work(edit))
   })
 }
@@ -119,7 +131,7 @@ export async function* watchResources(
   engine: Engine,
   uid: string,
   signal: AbortSignal,
-): AsyncIterable<{ complete: boolean; resources: Resource[] }> {
+): AsyncIterable<{ complete: boolean; resources: Resource[]; term?: number }> {
   const { sql } = engine.store
   let seen: number | undefined
   for await (const _ of changes(engine, `ledger:${uid}`, signal)) {
@@ -129,7 +141,8 @@ export async function* watchResources(
     const records = await (seen === undefined
       ? resources.listLive(sql, { deployment: uid })
       : resources.changedSince(sql, uid, seen))
-    yield { complete: seen === undefined, resources: records.map(toResource) }
+    const { term = 0 } = seen === undefined ? await settings.authority(sql) : {}
+    yield { complete: seen === undefined, resources: records.map(toResource), ...(term > 0 && { term }) }
     seen = revision
   }
 }

@@ -8,6 +8,8 @@ export const PROVIDER = 'provider'
 
 export const isUnsettled = ({ phase }: ResourceRecord): boolean => phase === 'pending' || phase === 'deleting'
 
+export const isWanted = ({ phase }: ResourceRecord): boolean => phase === 'pending' || phase === 'ready'
+
 export const holdsData = ({ kind }: Pick<ResourceRecord, 'kind'>): boolean => kind === 'volume' || kind === 'snapshot'
 
 export const cloudIdOf = ({ state }: ResourceRecord): string | undefined =>
@@ -107,3 +109,7 @@ export const machineKeysOf = (spec: ClusterSpec): string[] =>
 
 /** A cluster that someone else built. It outlives its deployment, and so do its disks. */
 export const isAttachedCluster = ({ kind, spec }: ResourceRecord): boolean => kind === 'cluster' && 'attached' in spec
+
+/** Its nodes and its Kubernetes do not agree yet, so no provider may act on either. */
+export const isBeingRestored = ({ spec, state }: ResourceRecord): boolean =>
+  spec.restore !== undefined && Object(spec.restore).at !== state?.restoredAt

@@ -8,7 +8,7 @@ import { nextVisit, SUSPICION_MS } from './schedule.ts'
 import type { Visit } from './visit.ts'
 
 /** The kinds that carry our tags, in an order in which they can be removed. */
-const TAGGED = {
+export const TAGGED = {
   load_balancer: 'loadBalancers',
   address: 'addresses',
   machine: 'machines',
@@ -17,7 +17,7 @@ const TAGGED = {
   network: 'networks',
 } as const
 
-type TaggedKind = keyof typeof TAGGED
+export type TaggedKind = keyof typeof TAGGED
 
 const isTagged = (kind: ResourceKind): kind is TaggedKind => kind in TAGGED
 

@@ -8,7 +8,7 @@ import type {
   ResourceDriver,
   ResourceKind,
 } from '../../../plugins/sdk/index.ts'
-import type { ResourceRecord } from '../../store/index.ts'
+import { type ResourceRecord, resources } from '../../store/index.ts'
 import { deploymentContext } from '../deployment-context.ts'
 import type { Engine } from '../engine.ts'
 import type { Lease } from '../leases.ts'
@@ -20,7 +20,7 @@ import { cloudIdOf, editLedger, getRecord, keyOf, toResource } from './records.t
 const CORE_PLUGIN = 'core'
 const LEASE_POLL_MS = 100
 
-export type Visitor = { signal: AbortSignal; progress?: (message: string) => void }
+export type Visitor = { signal: AbortSignal; progress?: (message: string) => void; isTakingOver?: boolean }
 
 type Call<Result> = (
   driver: ResourceDriver<ResourceKind>,
@@ -90,16 +90,20 @@ export class Visit {
     const { engine, signal, secrecy } = this
     const { drivers } = found(await engine.plugins.load(CORE_PLUGIN), 'Plugin', CORE_PLUGIN)
     const driver = found(drivers?.[record.kind], 'Driver', record.kind) as ResourceDriver<ResourceKind>
+    const sibling = async (key: string): Promise<ResourceRecord> => {
+      const other = await getRecord(engine.store.sql, key)
+      return found(other.deployment === record.deployment ? other : undefined, 'Resource', key)
+    }
     return this.onCloud((iaas) =>
       call(driver, toResource(record), {
         ...deploymentContext(engine, { deployment: record.deployment, write: this.#lease.write, secrecy, signal }),
         host: engine.plugins.host(CORE_PLUGIN, this.#progress),
         iaas,
         key: keyOf(engine, record, cloudId),
-        resource: async (key) => {
-          const other = await getRecord(engine.store.sql, key)
-          return toResource(found(other.deployment === record.deployment ? other : undefined, 'Resource', key))
-        },
+        resource: async (key) => toResource(await sibling(key)),
+        resources: async () =>
+          (await resources.listLive(engine.store.sql, { deployment: record.deployment })).map(toResource),
+        cloudOf: async (key) => (await engine.clouds.account(await sibling(key), secrecy)).iaas,
         report: (state) => this.update(() => ({ state })),
       }),
     )
@@ -123,7 +127,7 @@ export async function tryVisit(
   visitor: Visitor,
   work: (visit: Visit) => Promise<void>,
 ): Promise<boolean> {
-  const lease = await engine.leases.acquire(key)
+  const lease = await engine.leases.acquire(key, visitor)
   if (!lease) return false
   try {
     await work(new Visit(engine, lease, await getRecord(engine.store.sql, key), visitor))

@@ -6,6 +6,7 @@ import {
   deployments,
   type ExecutionRecord,
   instances,
+  lockEntries,
   type ResourceRecord,
   resources,
   type Sql,
@@ -58,6 +59,10 @@ export class WorkflowRun implements Run {
     this.#setting = setting
   }
 
+  get isDry(): boolean {
+    return this.#setting.execution.dryRun
+  }
+
   liveResources(): Promise<ResourceRecord[]> {
     return resources.listLive(this.engine.store.sql, { deployment: this.deployment.record.uid })
   }
@@ -105,7 +110,7 @@ export class WorkflowRun implements Run {
     }
   }
 
-  async reshape(name: string, { plan, blueprint, outdated = [] }: Reshape): Promise<void> {
+  async reshape(name: string, { plan, blueprint, outdated = [], lock = {} }: Reshape): Promise<void> {
     const position = this.#next++
     if (this.#stored(position, name)) return
     const { store, clock } = this.engine
@@ -127,6 +132,7 @@ export class WorkflowRun implements Run {
 
     await this.#store({ position, name, content: null }, async (tx) => {
       await deployments.replan(tx, record.uid, { ...record, plan: withoutInstances(plan) })
+      await lockEntries.move(tx, record.uid, lock)
       await instances.remove(tx, record.uid, dropped)
       await instances.save(
         tx,

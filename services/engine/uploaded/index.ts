@@ -16,6 +16,20 @@ export function versionAsked({ plugin_version: version }: CloudReference): strin
   return typeof version === 'string' || typeof version === 'number' ? String(version) : undefined
 }
 
+export async function newestUpload(
+  { store }: Pick<Surroundings, 'store'>,
+  tenant: string,
+  name: string,
+  versions: string | undefined,
+): Promise<Upload | undefined> {
+  const records = await plugins.named(store.sql, { user: '', roles: new Map([[tenant, 'user']]) }, name)
+  const uploads = records.map(({ version, digest, details }) => ({ version, digest, main: JSON.parse(details).main }))
+  return newestAmong<Upload>(
+    uploads.filter(({ main }) => main),
+    versions,
+  )
+}
+
 /**
  * The one that the deployment has locked, or else the newest that its whole tenant can see, which it then locks. A cloud
  * that names a `plugin_version` gets that one, so an update can move to another.
@@ -30,12 +44,7 @@ export async function findUpload(
   const locked = deployment && (await lockEntries.find(store.sql, deployment, entry))
   if (locked) return locked as Upload
 
-  const records = await plugins.named(store.sql, { user: '', roles: new Map([[tenant, 'user']]) }, name)
-  const uploads = records.map(({ version, digest, details }) => ({ version, digest, main: JSON.parse(details).main }))
-  const newest = newestAmong<Upload>(
-    uploads.filter(({ main }) => main),
-    versions,
-  )
+  const newest = await newestUpload({ store }, tenant, name, versions)
   if (!newest || !deployment) return newest
   return store.transaction(async (tx) => {
     // A sweep looks at the clouds of deployments that are no more.

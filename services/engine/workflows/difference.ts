@@ -21,12 +21,17 @@ export type Change = {
 
 export type Difference = Pick<Rescaled, 'plan' | 'linked' | 'unlinked'> & { changes: Change[] }
 
+/** Says of a property that a workflow sees to its change itself. */
+export type InPlace = (node: Node, property: string) => boolean
+
 export const canUpdate = (node: Node): boolean =>
   ['update', 'update_config', 'update_apply'].some((name) => `${LIFECYCLE}.${name}` in node.operations)
 
 /** An `update` operation with an `in_place` input can change only the properties that it lists. */
 function changesInPlace(node: Node, property: string): boolean {
   if (property === 'protect') return true
+  // A change of this is either nothing new to the cluster, or is refused with advice of its own.
+  if (property === 'kubernetes_version' && node.typeHierarchy.includes('slipway.nodes.KubernetesCluster')) return true
   const listed = node.operations[`${LIFECYCLE}.update`]?.inputs.in_place
   return Array.isArray(listed) ? listed.includes(property) : canUpdate(node)
 }
@@ -34,7 +39,7 @@ function changesInPlace(node: Node, property: string): boolean {
 function compare(before: JsonObject, after: JsonObject, inPlace: (property: string) => boolean): PropertyChange[] {
   return [...new Set([...Object.keys(before), ...Object.keys(after)])].flatMap((property) => {
     const [was, is] = [before[property], after[property]]
-    if (isDeepStrictEqual(was, is)) return []
+    if (isDeepStrictEqual(was ?? null, is ?? null)) return []
     const values = { ...(was !== undefined && { before: was }), ...(is !== undefined && { after: is }) }
     return [{ property, ...values, forcesReplacement: !inPlace(property) }]
   })
@@ -51,10 +56,14 @@ function buildOperations(node: Node): JsonObject {
   return Object.fromEntries(entries)
 }
 
-function compareNodes(before: Node, after: Node): PropertyChange[] {
+function compareNodes(before: Node, after: Node, also: InPlace): PropertyChange[] {
   return [
     ...compare({ type: before.type }, { type: after.type }, () => false),
-    ...compare(before.properties, after.properties, (property) => changesInPlace(after, property)),
+    ...compare(
+      before.properties,
+      after.properties,
+      (property) => changesInPlace(after, property) || also(after, property),
+    ),
     ...compare(buildOperations(before), buildOperations(after), () => canUpdate(after)),
   ]
 }
@@ -77,7 +86,12 @@ function keptCounts(before: Plan, after: Plan): Record<string, number> {
 }
 
 /** Fits a deployment's instances to a fresh plan, and says what that does to each. Those that stay keep their ids. */
-export function difference(deployment: Deployment, fresh: Plan, random: Random): Difference {
+export function difference(
+  deployment: Deployment,
+  fresh: Plan,
+  random: Random,
+  also: InPlace = () => false,
+): Difference {
   const current = deployment.toPlan()
   const { plan, added, removed, linked, unlinked } = rescale(
     fresh,
@@ -98,7 +112,7 @@ export function difference(deployment: Deployment, fresh: Plan, random: Random):
   }
   for (const [id, node] of nodes) {
     const before = deployment.findNode(id)
-    const properties = before ? compareNodes(before, node) : []
+    const properties = before ? compareNodes(before, node, also) : []
     for (const instance of deployment.instancesOf(id).filter((staying) => !changes.has(staying.id))) {
       const change = changeOf(instance, node, properties)
       if (change) changes.set(instance.id, change)

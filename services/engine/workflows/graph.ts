@@ -25,6 +25,8 @@ export type Step = {
   verdict?: 'status' | 'configuration_drift'
   /** It ends an update in place. */
   settlesUpdate?: true
+  /** In place of an operation that a blueprint maps: one of the core plugin's own. */
+  builtIn?: string
   /** In place of an operation: remove what the cluster's provider asked for. */
   withdraw?: { deleteVolumes: boolean }
 }
@@ -32,7 +34,12 @@ export type Step = {
 /** A step in a graph. `needs` are the positions of the tasks that must succeed first. */
 export type Task = Step & { instance: string; needs: number[] }
 
+export function builtInTask(instance: string, builtIn: string, inputs: JsonObject = {}): Task {
+  return { instance, builtIn, inputs, needs: [] }
+}
+
 export function operationOf(deployment: Deployment, instance: LiveInstance, step: Step): Operation | undefined {
+  if (step.builtIn) return { plugin: 'core', task: step.builtIn, inputs: {}, executor: 'central_deployment_agent' }
   if (step.operation === undefined) return undefined
   const node = deployment.nodeOf(instance)
   if (!step.link) return node.operations[step.operation]

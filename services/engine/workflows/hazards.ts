@@ -40,9 +40,13 @@ export function refuseHazards(
     const loss = isAttachedCluster(cluster)
       ? `all the nodes and load balancers that Slipway gave to ${cluster.owner}`
       : `the control plane of ${cluster.owner}, and with it every object in the cluster`
+    const remedy =
+      cluster.phase === 'lost' && !isAttachedCluster(cluster)
+        ? `To rebuild it from its last snapshot, run \`slipway clusters restore ${deployment.record.id}\`. To start afresh,`
+        : 'If that is what you want,'
     throw new Refusal(
       'illegal_action_error',
-      `This would delete ${loss}. Nothing was changed. If that is what you want, uninstall the deployment and install it again.`,
+      `This would delete ${loss}. Nothing was changed. ${remedy} uninstall the deployment and install it again.`,
     )
   }
   refuseLosingQuorum(live, doomed, unasked)

@@ -4,8 +4,10 @@ import { Refusal } from '../refusal.ts'
 import { heal } from './heal.ts'
 import { install, reinstall, rollback, uninstall } from './install.ts'
 import { checkDrift, checkStatus, executeOperation, pull, restart, start, stop } from './operations.ts'
+import { restoreCluster, snapshotCluster } from './restore.ts'
 import { scale } from './scale.ts'
 import { update } from './update.ts'
+import { upgradeCluster } from './upgrade.ts'
 import type { Workflow } from './workflow.ts'
 
 /** Every deployment has these, whichever of them its blueprint's version of Cloudify's types declares. */
@@ -25,6 +27,9 @@ export const WORKFLOWS: ReadonlyMap<string, Workflow> = new Map(
     pull,
     check_status: checkStatus,
     check_drift: checkDrift,
+    upgrade_cluster: upgradeCluster,
+    snapshot_cluster: snapshotCluster,
+    restore_cluster: restoreCluster,
   }),
 )
 

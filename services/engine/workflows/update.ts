@@ -1,15 +1,13 @@
 import { z } from 'zod'
-import type { JsonObject } from '../../../plugins/sdk/index.ts'
-import type { Blueprint } from '../../dsl/index.ts'
-import { getBlueprint, modelOf } from '../blueprints.ts'
-import { planOrRefuse } from '../deployments.ts'
-import { type Change, canUpdate, type Difference, difference } from './difference.ts'
+import { type Change, canUpdate } from './difference.ts'
 import { type Consent, refuseHazards } from './hazards.ts'
+import { refuseIf, versionChangeFault } from './kubernetes-version.ts'
 import { checkDriftSteps, forEach } from './operations.ts'
 import { flag, mapping, names, text } from './parameters.ts'
 import { refuseUnready } from './readiness.ts'
 import { type Selection, select, withContents } from './selection.ts'
 import { bringUp, takeDown } from './transition.ts'
+import { planRefresh, planUpdate, type Target, type Update } from './update-plan.ts'
 import { defineWorkflow, mustSucceed, type Run, type Situation } from './workflow.ts'
 
 const parameters = z.object({
@@ -17,6 +15,8 @@ const parameters = z.object({
   inputs: mapping,
   /** Without it, an input that is not given keeps its value. With it, it takes its default, as in a first install. */
   reset_inputs: flag(false),
+  /** Resolves anew what the lock holds. */
+  refresh_lock: flag(false),
   reinstall_list: names,
   skip_install: flag(false),
   skip_uninstall: flag(false),
@@ -29,29 +29,15 @@ const parameters = z.object({
 
 type Parameters = z.infer<typeof parameters>
 
-type Update = Difference & { blueprint: string }
+/** For a workflow that updates on its way to something else. */
+const PLAIN: Parameters = parameters.parse({ skip_drift_check: true })
 
-/** What a blueprint and inputs would do to a deployment. */
-export function differenceFrom(
-  { engine, deployment }: Situation,
-  blueprint: Blueprint,
-  inputs: JsonObject,
-): Difference {
-  return difference(deployment, planOrRefuse(engine, blueprint, inputs), engine.random)
-}
-
-export async function planUpdate(
+export function planOf(
   situation: Situation,
-  given: Pick<Parameters, 'blueprint_id' | 'inputs' | 'reset_inputs'>,
+  given: Target & { refresh_lock: boolean },
+  isPreview: boolean,
 ): Promise<Update> {
-  const { engine, deployment } = situation
-  const { tenant, blueprintId } = deployment.record
-  const { uid } = await getBlueprint(engine, tenant, given.blueprint_id ?? blueprintId)
-  const blueprint = await modelOf(engine, uid)
-  const kept = Object.entries(given.reset_inputs ? {} : deployment.plan.inputs).filter(
-    ([name, value]) => value !== null && Object.hasOwn(blueprint.inputs, name),
-  )
-  return { blueprint: uid, ...differenceFrom(situation, blueprint, { ...Object.fromEntries(kept), ...given.inputs }) }
+  return given.refresh_lock ? planRefresh(situation, given, isPreview) : planUpdate(situation, given)
 }
 
 const idsOf = (changes: Change[], action: Change['action']): string[] =>
@@ -93,30 +79,41 @@ async function findDrifted(run: Run, { changes }: Update): Promise<string[]> {
   return outcome.drifted
 }
 
+/** Refuses an update that is sure to fail, or to do harm. */
+export async function vetUpdate(situation: Situation, planned: Update, given = PLAIN): Promise<void> {
+  await refuseUnready(situation, planned.plan)
+  const doomed = doomedBy(workOf(situation, planned, given, []))
+  refuseHazards(situation.deployment, await situation.liveResources(), doomed, consentOf(given))
+}
+
+export async function carryOut(run: Run, planned: Update, given = PLAIN): Promise<void> {
+  const drifted = given.skip_drift_check ? [] : await findDrifted(run, planned)
+  const work = await run.decide('choose', () => workOf(run, planned, given, drifted))
+
+  // What goes is taken down as its old blueprint says, and the new plan counts only once that has succeeded.
+  const takedown = { selection: doomedBy(work), consent: consentOf(given), ignoreFailure: given.ignore_failure }
+  mustSucceed(await takeDown(run, 'uninstall', { ...takedown, unlinked: given.skip_uninstall ? [] : planned.unlinked }))
+  const { plan, blueprint, lock } = planned
+  await run.reshape('replan', { plan, blueprint, lock, outdated: work.update })
+
+  const selection = new Set([...work.create, ...work.replace])
+  const linked = given.skip_install ? [] : planned.linked
+  mustSucceed(await bringUp(run, 'install', { selection, linked, outdated: new Set(work.update) }))
+}
+
+async function planSound(situation: Situation, given: Parameters, isPreview: boolean): Promise<Update> {
+  const planned = await planOf(situation, given, isPreview)
+  refuseIf(versionChangeFault(situation.deployment, await situation.liveResources(), planned.plan))
+  return planned
+}
+
 export const update = defineWorkflow({
   parameters,
   async preflight(situation, given) {
-    const { deployment } = situation
-    select(deployment, { node_ids: [], node_instance_ids: given.reinstall_list, type_names: [] })
-    const planned = await planUpdate(situation, given)
-    await refuseUnready(situation, planned.plan)
-    const doomed = doomedBy(workOf(situation, planned, given, []))
-    refuseHazards(deployment, await situation.liveResources(), doomed, consentOf(given))
+    select(situation.deployment, { node_ids: [], node_instance_ids: given.reinstall_list, type_names: [] })
+    await vetUpdate(situation, await planSound(situation, given, true), given)
   },
   async run(run, given) {
-    const planned = await run.decide('plan', () => planUpdate(run, given))
-    const drifted = given.skip_drift_check ? [] : await findDrifted(run, planned)
-    const work = await run.decide('choose', () => workOf(run, planned, given, drifted))
-
-    // What goes is taken down as its old blueprint says, and the new plan counts only once that has succeeded.
-    const takedown = { selection: doomedBy(work), consent: consentOf(given), ignoreFailure: given.ignore_failure }
-    mustSucceed(
-      await takeDown(run, 'uninstall', { ...takedown, unlinked: given.skip_uninstall ? [] : planned.unlinked }),
-    )
-    await run.reshape('replan', { plan: planned.plan, blueprint: planned.blueprint, outdated: work.update })
-
-    const selection = new Set([...work.create, ...work.replace])
-    const linked = given.skip_install ? [] : planned.linked
-    mustSucceed(await bringUp(run, 'install', { selection, linked, outdated: new Set(work.update) }))
+    await carryOut(run, await run.decide('plan', () => planSound(run, given, run.isDry)), given)
   },
 })

@@ -27,6 +27,8 @@ export type Reshape = {
   blueprint?: string | undefined
   /** Instances that still have to be updated in place. */
   outdated?: string[]
+  /** The entries of the lock that move with it. */
+  lock?: JsonObject | undefined
 }
 
 /**
@@ -35,6 +37,8 @@ export type Reshape = {
  * only inside the callbacks.
  */
 export interface Run extends Situation {
+  /** Nothing is to be stored, and no operation is really run. */
+  readonly isDry: boolean
   decide<Decision>(name: string, decide: () => Promise<Decision> | Decision): Promise<Decision>
   /** Runs a graph as far as it goes. Cancelling ends the workflow here. */
   perform(name: string, build: () => Promise<Task[]> | Task[]): Promise<Outcome>
