@@ -17,6 +17,8 @@ export type Resource = KubeObject & {
 
 /** Holds a blueprint's resource until what Kubernetes would not collect with it has been removed. */
 export const FINALIZER = 'slipway.io/uninstall'
+/** What each image tag in a resource's objects meant when it was first applied. */
+export const LOCK_ANNOTATION = 'slipway.io/lock'
 
 export function wholeOf({ apiVersion, kind }: Served, wire: WireObject): AnyObject {
   const { managedFields: _, ...metadata } = wire.metadata ?? {}

@@ -22,6 +22,7 @@ import { NodeController } from './nodes/controller.ts'
 import { Inquiries } from './nodes/inquiries.ts'
 import { MachineController } from './nodes/machines.ts'
 import { RepairController } from './nodes/repair.ts'
+import { SuccessionController } from './nodes/succession.ts'
 import { Report } from './report.ts'
 import { aborted } from './runtime/scope.ts'
 import { SETTLED, WorkQueue } from './runtime/work-queue.ts'
@@ -46,6 +47,7 @@ function controllersFor(context: Context): Controller[] {
     new CensusController(context),
     new CertificateController(context),
     new RepairController(context, inquiries),
+    new SuccessionController(context),
     new ScaleUpController(context, autoscaler),
     new UsherController(context, autoscaler.surveyor),
     new ScaleDownController(context, autoscaler),
@@ -101,7 +103,7 @@ export async function runControllers({ transport, ...given }: Surroundings, sign
   ])
 }
 
-function run(controller: Controller, { ledger, clock, log, signal }: Context): Promise<void> {
+function run(controller: Controller, { ledger, events, clock, log, signal }: Context): Promise<void> {
   const queue = new WorkQueue({
     concurrency: CONCURRENCY,
     clock,
@@ -109,8 +111,10 @@ function run(controller: Controller, { ledger, clock, log, signal }: Context): P
     async reconcile(key) {
       await ledger.current(signal)
       signal.throwIfAborted()
+      const newer = controller.subjectsOf?.(key).find((object) => object?.tooNew)
+      if (newer) events.warning(newer, 'WrittenByLaterRelease', `It ${newer.tooNew}`)
       // An uninstall removes everything itself, in its own order.
-      return ledger.cluster() ? controller.reconcile(key) : SETTLED
+      return ledger.cluster() && !newer ? controller.reconcile(key) : SETTLED
     },
   })
   controller.watch(queue)

@@ -11,6 +11,8 @@ export const ACCELERATOR_LABEL = 'slipway.io/accelerator'
 export const OPENING_ANNOTATION = 'slipway.io/opening'
 /** On a Node that the provider is removing: why. */
 export const REMOVAL_ANNOTATION = 'slipway.io/removal'
+/** On a Node that an upgrade has made, while the one that it replaces cannot go: why. */
+export const HELD_UP_ANNOTATION = 'slipway.io/held-up'
 /** A spot machine's agent puts this on its Node, when the cloud gives notice. */
 export const RECLAIMED_ANNOTATION = 'slipway.io/reclaimed'
 /** On a PersistentVolume whose data is on its node's own disk. */

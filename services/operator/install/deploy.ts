@@ -4,6 +4,7 @@ import {
   type ObjectApi,
   readinessOf,
   referenceTo,
+  refuseUnsafeChange,
   type TypeName,
 } from '../../../plugins/kit/kubernetes/index.ts'
 import { poll } from '../../../plugins/kit/poll.ts'
@@ -72,10 +73,11 @@ export async function deploy(installation: Installation, crds: AnyObject[], site
     if (!(await objects.find(referenceTo(namespaceOf({ namespace })))))
       throw new Error(`There is no namespace ${namespace} to watch. Create it first.`)
   }
+  const manifests = manifestsOf(installation)
+  for (const wanted of [...crds, ...manifests]) refuseUnsafeChange(await objects.find(referenceTo(wanted)), wanted)
   // A namespace that exists stays its maker's.
   if (!(await objects.find(referenceTo(namespaceOf(site))))) await put(namespaceOf(site))
   for (const crd of crds) await put(crd, { adopt: true })
-  const manifests = manifestsOf(installation)
   for (const manifest of manifests) await put(manifest)
   await pruneParts(site, manifests)
 }

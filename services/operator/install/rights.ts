@@ -22,9 +22,9 @@ export async function rightsOf(project: Project, crds: Crd[], objects: ObjectApi
   for (const watch of project.watches) {
     const [served, blueprint] = [await servedAs(watch), 'blueprint' in watch ? watch.blueprint : undefined]
     const owned = await Promise.all(blueprint?.steps.flatMap(({ type }) => (type ? [servedAs(type)] : [])) ?? [])
-    const hasFinalizer = 'blueprint' in watch || watch.finalizer !== undefined
-    allow(served, hasFinalizer ? [...READ, 'patch'] : READ)
-    if ('blueprint' in watch || watch.manageStatus) allow(served, ['patch'], '/status')
+    const hasStatus = 'blueprint' in watch || watch.manageStatus
+    allow(served, hasStatus || watch.finalizer ? [...READ, 'patch'] : READ)
+    if (hasStatus) allow(served, ['patch'], '/status')
     for (const type of owned) allow(type, [...READ, 'create', 'patch', 'delete'])
     if (blueprint?.mayUseNodePort)
       allow({ apiVersion: 'v1', kind: 'Node', plural: 'nodes', namespaced: false }, ['list', 'watch'])

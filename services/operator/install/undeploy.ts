@@ -3,6 +3,7 @@ import {
   nameOf,
   OWNER_ANNOTATION,
   referenceTo,
+  refuseUnsafeChange,
   type TypeName,
 } from '../../../plugins/kit/kubernetes/index.ts'
 import { selects } from '../../provider/model/selectors.ts'
@@ -61,6 +62,7 @@ export async function undeploy(project: Project, site: Site): Promise<void> {
   const { objects, name, namespace } = site
   const own = watches.flatMap((watch) => crds.filter((crd) => defines(crd, watch)).map((crd) => ({ watch, crd })))
   const operator = await objects.find({ apiVersion: 'apps/v1', kind: 'Deployment', name, namespace })
+  refuseUnsafeChange(operator)
   if (isOurs(operator, site))
     await deleteResources(
       own.map(({ watch }) => watch),

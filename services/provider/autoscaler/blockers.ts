@@ -61,6 +61,7 @@ export function reasonToKeepSurplus(node: Node, pods: Pod[], circumstances: Circ
 
 /** A node that does not work is no safer a place for its pods than any other. */
 export function reasonToKeepAiling(node: Node, pods: Pod[], { hostVolumes }: Circumstances): string | undefined {
+  if (node.tooNew) return 'a later release of Slipway has written it'
   if (node.scaleDownDisabled) return 'it is annotated not to be scaled down'
   const held = hostVolumes.find((volume) => isOn(volume, node, pods))
   return held && `it holds the data of PersistentVolume ${held.name}`

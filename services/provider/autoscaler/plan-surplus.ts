@@ -19,7 +19,11 @@ export function findSurplus(members: Member[], max: number, circumstances: Circu
     node && reasonToKeepSurplus(node, pods, circumstances)
   const working = members.filter(({ machine }) => isWanted(machine))
   const failed = members.filter(({ machine }) => machine.phase === 'failed')
-  const excess = Math.max(0, working.length - max)
+  const keys = new Set(working.map(({ machine }) => machine.key))
+  const surge = working.filter(
+    ({ machine: { spec } }) => spec.purpose?.isUpgrade && keys.has(spec.purpose.replaces[0] ?? ''),
+  )
+  const excess = Math.max(0, working.length - surge.length - max)
   if (excess + failed.length === 0) return { going: [], kept: [] }
   const chosen = working
     .filter((member) => !reasonFor(member))

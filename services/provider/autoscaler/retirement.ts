@@ -1,6 +1,6 @@
 import type { Context, Controller } from '../context.ts'
 import type { Patch } from '../kube/client.ts'
-import { keyOf } from '../kube/objects.ts'
+import { type KubeObject, keyOf } from '../kube/objects.ts'
 import { isWanted } from '../ledger/orders.ts'
 import { lastResorts } from '../load-balancers/members.ts'
 import { hasTaint, isLeaving, leavingSince, leavingTaint, NODE, type Node, taintsWithout } from '../model/node.ts'
@@ -22,7 +22,7 @@ import { type Outcome, SETTLED, type WorkQueue, wait } from '../runtime/work-que
 import { circumstancesIn } from './blockers.ts'
 import { type Departure, nextStep } from './retirement-steps.ts'
 
-type Removal = 'unneeded' | 'surplus' | 'ailing' | 'deleted' | 'reclaimed'
+type Removal = 'unneeded' | 'surplus' | 'ailing' | 'deleted' | 'reclaimed' | 'outdated'
 
 /** For a refused eviction, and for the time limits. */
 const RETRY_MS = SECOND
@@ -50,7 +50,7 @@ function withoutMarks(node: Node): Patch {
   }
 }
 
-/** Takes a Node that is leaving, by scale-down, repair, deletion or a spot notice, as far as the release of its machine. */
+/** Takes a Node that is leaving, by scale-down, repair, an upgrade, deletion or a spot notice, as far as the release of its machine. */
 export class RetirementController implements Controller {
   readonly name = 'retirement'
   readonly #context: Context
@@ -77,6 +77,10 @@ export class RetirementController implements Controller {
       if (['load_balancer', 'pool', 'cluster'].includes(kind))
         for (const { name } of cluster.nodesLeaving()) queue.add(name)
     })
+  }
+
+  subjectsOf(name: string): (KubeObject | undefined)[] {
+    return [this.#context.cluster.nodes.get(name)]
   }
 
   async reconcile(name: string): Promise<Outcome> {
@@ -147,7 +151,7 @@ export class RetirementController implements Controller {
         .all('machine')
         .filter(isSuccessor)
         .map(({ name }) => name),
-      standing: this.#standingOf(found),
+      standing: this.#standingOf(node, found),
     }
   }
 
@@ -158,12 +162,13 @@ export class RetirementController implements Controller {
     return clock.now() - remember(this.#balancedAt, name, () => clock.now())
   }
 
-  #standingOf({ machine, pool }: PoolMachine): Departure['standing'] {
+  #standingOf({ removal }: Node, { machine, pool }: PoolMachine): Departure['standing'] {
     const { cluster, ledger } = this.#context
     const others = ledger.children('machine', pool.key).filter((other) => isStaying(other, cluster))
     const { min, max } = boundsOf(pool)
     if (machine.phase === 'failed' || others.length >= max) return 'surplus'
-    return others.length < min ? 'needed' : 'optional'
+    if (others.length < min) return 'needed'
+    return removal === 'outdated' ? 'surplus' : 'optional'
   }
 
   async #evict(pod: Pod, node: Node): Promise<void> {

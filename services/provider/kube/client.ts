@@ -1,6 +1,7 @@
 import type { IncomingMessage } from 'node:http'
 import { json, text } from 'node:stream/consumers'
 import type { V1ListMeta, V1Status } from '@kubernetes/client-node'
+import { FORMAT_MARKS } from '../../../plugins/sdk/release.ts'
 import { SECOND } from '../runtime/clock.ts'
 import { Outdated } from '../runtime/errors.ts'
 import {
@@ -9,6 +10,7 @@ import {
   finalizersWithout,
   type Kind,
   type KubeObject,
+  keyOf,
   pathOf,
   type Ref,
   type WireObject,
@@ -23,6 +25,11 @@ export class ApiError extends Error {
     super(message)
     this.status = status
   }
+}
+
+/** A later release has written the object. */
+export class TooNew extends Error {
+  override readonly name = 'TooNew'
 }
 
 export type WatchEvent =
@@ -94,19 +101,21 @@ export class KubeClient {
   /** Applies a JSON merge patch, and returns the object with the metadata that a further change needs. */
   async patch<T extends KubeObject>(object: T, patch: Patch, part: '' | '/status' | '/approval' = ''): Promise<T> {
     const body = { ...patch, metadata: { ...patch.metadata, resourceVersion: object.resourceVersion } }
-    const { metadata } = await this.#change({ method: 'PATCH', path: pathOf(object.api, object) + part, body })
+    const { metadata } = await this.#change({ method: 'PATCH', path: pathToChange(object) + part, body })
     return { ...object, resourceVersion: metadata?.resourceVersion, finalizers: metadata?.finalizers ?? [] }
   }
 
   /** For a change that holds whatever else has become of the object. */
   async patchAnyVersion(object: KubeObject, patch: Patch, part: '' | '/status' = ''): Promise<void> {
     const body = { ...patch, metadata: { ...patch.metadata, uid: object.uid } }
-    await this.#change({ method: 'PATCH', path: pathOf(object.api, object) + part, body })
+    await this.#change({ method: 'PATCH', path: pathToChange(object) + part, body })
   }
 
+  /** With this an object becomes one that Slipway manages, so it is also marked with its format. */
   async addFinalizer<T extends KubeObject>(object: T, finalizer: string, part?: '/status'): Promise<T> {
-    if (object.finalizers.includes(finalizer)) return object
-    return this.patch(object, { metadata: { finalizers: finalizersWith(object, finalizer) } }, part)
+    if (object.finalizers.includes(finalizer) && object.isMarked) return object
+    const metadata = { finalizers: finalizersWith(object, finalizer), annotations: FORMAT_MARKS }
+    return { ...(await this.patch(object, { metadata }, part)), isMarked: true }
   }
 
   async removeFinalizer<T extends KubeObject>(object: T, finalizer: string): Promise<T> {
@@ -116,14 +125,14 @@ export class KubeClient {
 
   async delete(object: KubeObject): Promise<void> {
     const body = { preconditions: { resourceVersion: object.resourceVersion } }
-    await this.#change({ method: 'DELETE', path: pathOf(object.api, object), body })
+    await this.#change({ method: 'DELETE', path: pathToChange(object), body })
   }
 
   /** For a deletion that someone else has decided on. */
   async deleteAnyVersion(object: KubeObject): Promise<void> {
     await this.#change({
       method: 'DELETE',
-      path: pathOf(object.api, object),
+      path: pathToChange(object),
       body: { preconditions: { uid: object.uid } },
     })
   }
@@ -159,6 +168,15 @@ export class KubeClient {
     const reason = isJson ? (JSON.parse(body) as V1Status).message : response.statusMessage
     throw new ApiError(status, `${call.method} ${call.path}: ${status} ${reason}`)
   }
+}
+
+export function refuseTooNew(object: KubeObject): void {
+  if (object.tooNew) throw new TooNew(`${object.api.kind} ${keyOf(object)} ${object.tooNew}`)
+}
+
+function pathToChange(object: KubeObject): string {
+  refuseTooNew(object)
+  return pathOf(object.api, object)
 }
 
 function tolerate(status: number): (error: unknown) => undefined {

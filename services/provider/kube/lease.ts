@@ -1,9 +1,11 @@
 import type { V1Lease } from '@kubernetes/client-node'
 import type { Logger } from 'pino'
+import { FORMAT_MARKS } from '../../../plugins/sdk/release.ts'
+import { MANDATE } from '../../client/cluster-ledger.ts'
 import { type Clock, SECOND, sleep } from '../runtime/clock.ts'
 import { messageOf, Outdated } from '../runtime/errors.ts'
 import { scoped } from '../runtime/scope.ts'
-import { KubeClient } from './client.ts'
+import { KubeClient, refuseTooNew, TooNew } from './client.ts'
 import { defineKind, keyOf, type Ref, type Wire } from './objects.ts'
 import type { Transport } from './transport.ts'
 
@@ -22,7 +24,6 @@ export class WrongMandate extends Error {
   override readonly name = 'WrongMandate'
 }
 
-const MANDATE = 'slipway.io/mandate'
 const DURATION_MS = 10 * SECOND
 /** A holder that cannot renew stops this long after its last renewal: well before anyone else may start. */
 const GIVE_UP_MS = 7 * SECOND
@@ -33,6 +34,13 @@ const LEASE = defineKind(
   { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', plural: 'leases' },
   ({ metadata, spec }: Wire<V1Lease>) => ({ holder: spec?.holderIdentity, mandate: metadata?.annotations?.[MANDATE] }),
 )
+
+function refuseForeign(lease: ReturnType<typeof LEASE.trim>, mandate: string): void {
+  refuseTooNew(lease)
+  if (lease.mandate && lease.mandate !== mandate) {
+    throw new WrongMandate(`the Lease ${keyOf(lease)} is for ${lease.mandate}, not ${mandate}`)
+  }
+}
 
 /** Lets one process at a time act. */
 export class Election {
@@ -82,21 +90,19 @@ export class Election {
   async #claim(signal: AbortSignal): Promise<'ours' | 'theirs' | 'unknown'> {
     const { lease: ref, identity, mandate, transport, clock, log } = this.#candidacy
     const kube = new KubeClient(transport, signal)
-    const annotations = { [MANDATE]: mandate }
+    const annotations = { [MANDATE]: mandate, ...FORMAT_MARKS }
     // The server wants microseconds.
     const renewTime = new Date(clock.now()).toISOString().replace('Z', '000Z')
     const spec = { holderIdentity: identity, leaseDurationSeconds: DURATION_MS / SECOND, renewTime }
     try {
       const lease = await kube.get(LEASE, ref)
-      if (lease?.mandate && lease.mandate !== mandate) {
-        throw new WrongMandate(`the Lease ${keyOf(ref)} is for ${lease.mandate}, not ${mandate}`)
-      }
+      if (lease) refuseForeign(lease, mandate)
       if (lease?.holder && lease.holder !== identity && !this.#hasExpired(lease.resourceVersion)) return 'theirs'
       if (lease) await kube.patch(lease, { metadata: { annotations }, spec })
       else await kube.create(LEASE, { metadata: { ...ref, annotations }, spec })
       return 'ours'
     } catch (error) {
-      if (error instanceof WrongMandate) throw error
+      if (error instanceof WrongMandate || error instanceof TooNew) throw error
       if (!signal.aborted && !(error instanceof Outdated)) log.warn(`The Lease is out of reach: ${messageOf(error)}`)
       return 'unknown'
     }

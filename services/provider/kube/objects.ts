@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { V1ObjectMeta } from '@kubernetes/client-node'
+import { formatFault, hasFormat } from '../../../plugins/sdk/release.ts'
 
 /** An object as JSON carries it. The client's types say `Date` where the wire has a string. */
 export type Wire<T> = T extends Date ? string : T extends object ? { [K in keyof T]: Wire<T[K]> } : T
@@ -18,6 +19,10 @@ export type KubeObject = Ref & {
   finalizers: readonly string[]
   /** Its `deletionTimestamp`. */
   deletedAt: number | undefined
+  /** It says which format it is in. */
+  isMarked: boolean
+  /** Set when a later release has written it: why it is left alone. */
+  tooNew: string | undefined
 }
 
 /** A kind of object, with the function that cuts one down to the fields that are read. */
@@ -30,10 +35,11 @@ export function defineKind<W extends WireObject, Fields>(
   return {
     ...api,
     trim(wire: W) {
-      const { name = '', namespace, uid = '', resourceVersion = '', finalizers = [] } = wire.metadata ?? {}
+      const { name = '', namespace, uid = '', resourceVersion = '', finalizers = [], annotations } = wire.metadata ?? {}
       const deletion = wire.metadata?.deletionTimestamp
       const deletedAt = deletion ? Date.parse(deletion) : undefined
-      return { api, name, namespace, uid, resourceVersion, finalizers, deletedAt, ...fieldsOf(wire) }
+      const [isMarked, tooNew] = [hasFormat(annotations), formatFault(annotations)]
+      return { api, name, namespace, uid, resourceVersion, finalizers, deletedAt, isMarked, tooNew, ...fieldsOf(wire) }
     },
   }
 }

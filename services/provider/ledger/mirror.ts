@@ -13,8 +13,11 @@ const CALL_TIMEOUT_MS = 30 * SECOND
 /** A connection that has died without a word looks like a quiet one, so a quiet one is replaced. */
 const LONGEST_SILENCE_MS = 60 * SECOND
 
-/** The ledger's cluster, once it has one. Undefined when aborted first. */
-export function awaitCluster(options: Options, signal: AbortSignal): Promise<Resource<'cluster'> | undefined> {
+/** The key of the ledger's cluster, once it has one, and its manager's term. Undefined when aborted first. */
+export function awaitCluster(
+  options: Options,
+  signal: AbortSignal,
+): Promise<{ key: string; term: number } | undefined> {
   return scoped(signal, async (search) => {
     const mirror = new LedgerMirror(options)
     mirror.rows.subscribe(({ kind }) => {
@@ -22,7 +25,8 @@ export function awaitCluster(options: Options, signal: AbortSignal): Promise<Res
     })
     void mirror.run(search.signal)
     await aborted(search.signal)
-    return mirror.all('cluster')[0]
+    const [cluster] = mirror.all('cluster')
+    return cluster && { key: cluster.key, term: mirror.term }
   })
 }
 
@@ -50,6 +54,7 @@ export class LedgerMirror {
   /** Set while the mirror is current. */
   #connection: AbortController | undefined
   #watchedRevision = 0
+  term = 0
 
   constructor(options: Options) {
     this.#options = options
@@ -156,8 +161,9 @@ export class LedgerMirror {
     return wasHeard
   }
 
-  #apply({ complete, resources }: LedgerUpdate): void {
+  #apply({ complete, resources, term = 0 }: LedgerUpdate): void {
     if (complete) {
+      this.term = term
       this.#watchedRevision = 0
       this.rows.replace(resources, (held, row) => held.revision !== row.revision)
     }

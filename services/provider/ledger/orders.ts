@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto'
 import { isDeepStrictEqual } from 'node:util'
 import type { Resource, Subject } from '../../../plugins/sdk/index.ts'
 import type { Adoption, Order, ProvidedKind } from '../../client/cluster-ledger.ts'
@@ -91,11 +90,6 @@ export function isWanted({ phase }: Resource): boolean {
 /** The provider asked for it, and its cloud made it for that reason. */
 export function isProvided({ owner, adopted }: Resource): boolean {
   return owner === 'provider' && !adopted
-}
-
-/** A row's name for something that has no UID, and whose own name is no DNS label. */
-export function hashedName(prefix: string, identity: string): string {
-  return `${prefix}-${createHash('sha256').update(identity).digest('hex').slice(0, 20)}`
 }
 
 export function subjectOf({ api, namespace, name, uid }: KubeObject): Subject {

@@ -1,13 +1,16 @@
 import { z } from 'zod'
+import {
+  ADDRESS_ANNOTATION as ADDRESS,
+  INTERNAL_ANNOTATION as INTERNAL,
+  SOURCE_RANGES_ANNOTATION as SOURCE_RANGES,
+} from '../../client/cluster-names.ts'
 import { MEANT_FOR_US } from '../model/service.ts'
 import type { Checked } from '../runtime/errors.ts'
 
-export const ADDRESS = 'slipway.io/lb-address'
+export { ADDRESS, SOURCE_RANGES }
 export const CLOUD = 'slipway.io/lb-cloud'
-const INTERNAL = 'slipway.io/lb-internal'
 const PROXY_PROTOCOL = 'slipway.io/lb-proxy-protocol'
 const DRAIN = 'slipway.io/lb-drain-seconds'
-export const SOURCE_RANGES = 'service.beta.kubernetes.io/load-balancer-source-ranges'
 
 /** Well within the time after which scale-down gives a node up. */
 const LONGEST_DRAIN_SECONDS = 300

@@ -1,8 +1,9 @@
 import { isIP } from 'node:net'
 import { isDeepStrictEqual } from 'node:util'
 import type { Frontend } from '../../../plugins/sdk/index.ts'
+import { balancerName } from '../../client/cluster-names.ts'
 import type { Context, Controller } from '../context.ts'
-import { finalizersWithout } from '../kube/objects.ts'
+import { type KubeObject, finalizersWithout } from '../kube/objects.ts'
 import { subjectOf } from '../ledger/orders.ts'
 import { SERVICE, type Service } from '../model/service.ts'
 import { Outdated } from '../runtime/errors.ts'
@@ -57,10 +58,14 @@ export class BalancerController implements Controller {
     })
   }
 
+  subjectsOf(uid: string): (KubeObject | undefined)[] {
+    return this.#byUid(uid)
+  }
+
   async reconcile(uid: string): Promise<Outcome> {
     const [service] = this.#byUid(uid)
     const { ledger } = this.#context
-    const balancer = ledger.named('load_balancer', nameFor(uid))
+    const balancer = ledger.named('load_balancer', balancerName(uid))
     if (service && wantsBalancer(service, ledger) && balancer?.phase !== 'deleting')
       return this.#ensure(service, balancer)
     this.#ensuring.delete(uid)
@@ -124,7 +129,7 @@ export class BalancerController implements Controller {
     const { orders, signal } = this.#context
     const spec = { ...frontend, members: this.#members.of(service, network) }
     this.#announce(service, balancer, spec)
-    const name = nameFor(service.uid)
+    const name = balancerName(service.uid)
     const order = { kind: 'load_balancer', name, parent: network, spec, subject: subjectOf(service) } as const
     const progress = await orders.place<'load_balancer'>(order, signal)
     if (progress.ready) {
@@ -195,10 +200,6 @@ export class BalancerController implements Controller {
     await kube.patch(service, { metadata, status: { loadBalancer: { ingress: null } } }, '/status')
     events.normal(service, 'DeletedLoadBalancer', 'Deleted load balancer')
   }
-}
-
-function nameFor(uid: string): string {
-  return `lb-${uid}`
 }
 
 function keepsItsAddress({ spec, state }: Balancer, wanted: Frontend, reserved: string | undefined): boolean {

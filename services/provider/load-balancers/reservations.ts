@@ -1,7 +1,7 @@
 import type { Resource } from '../../../plugins/sdk/index.ts'
+import { addressName } from '../../client/cluster-names.ts'
 import type { Context } from '../context.ts'
-import { keyOf } from '../kube/objects.ts'
-import { hashedName, type Progress } from '../ledger/orders.ts'
+import type { Progress } from '../ledger/orders.ts'
 import type { Service } from '../model/service.ts'
 import { SETTLED } from '../runtime/work-queue.ts'
 import { type Balancer, wantsBalancer, wishOf } from './spec.ts'
@@ -12,7 +12,7 @@ type Claimant = { service: Service; balancer: Balancer | undefined; network: str
 export async function reserve(name: string, claimant: Claimant, context: Context): Promise<Progress<'address'>> {
   const { ledger, orders, signal } = context
   const { service, balancer, network, internal } = claimant
-  const rowName = hashedName('address', keyOf({ ...service, name }))
+  const rowName = addressName(service.namespace, name)
   const known = ledger.named('address', rowName)
   const trouble = known && obstacleTo(known, claimant, context)
   if (trouble) return { ready: false, outcome: SETTLED, trouble: `The reserved address ${name} ${trouble}` }

@@ -4,6 +4,7 @@ import { defineKind, isNews, type Wire } from '../kube/objects.ts'
 import {
   AUTOSCALER,
   CANDIDATE_TAINT,
+  HELD_UP_ANNOTATION,
   LEAVING_TAINT,
   OPENING_ANNOTATION,
   RECLAIMED_ANNOTATION,
@@ -35,6 +36,8 @@ type NodeFields = {
   delaysDeletion: boolean
   /** Why the provider is removing it. */
   removal: string | undefined
+  /** Why the node that it replaces cannot go. */
+  heldUp: string | undefined
   /** Its cloud is about to take its machine back. */
   reclaimed: boolean
   /** As its kubelet last reported. */
@@ -64,6 +67,7 @@ export const NODE = defineKind(
       ].includes('true'),
       delaysDeletion: Object.keys(annotations).some((key) => key.startsWith(`delay-deletion.${AUTOSCALER}/`)),
       removal: annotations[REMOVAL_ANNOTATION],
+      heldUp: annotations[HELD_UP_ANNOTATION],
       reclaimed: RECLAIMED_ANNOTATION in annotations,
       hasVolumesMounted: Boolean(status.volumesInUse?.length),
     }

@@ -1,10 +1,12 @@
 import type { V1Service } from '@kubernetes/client-node'
+import { FORMAT_MARKS } from '../../../plugins/sdk/release.ts'
 import { defineKind, type Wire } from '../kube/objects.ts'
 
 /** Takes in a near miss, such as `lb.slipway.io/internal`. */
 export const MEANT_FOR_US = /(^|\.)slipway(\.io)?\//i
 
-const isAboutBalancers = (key: string): boolean => MEANT_FOR_US.test(key) || /load-?balancer/i.test(key)
+const isAboutBalancers = (key: string): boolean =>
+  !Object.hasOwn(FORMAT_MARKS, key) && (MEANT_FOR_US.test(key) || /load-?balancer/i.test(key))
 
 export const SERVICE = defineKind(
   { apiVersion: 'v1', kind: 'Service', plural: 'services' },

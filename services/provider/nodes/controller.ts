@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Machine as MachineState } from '../../../plugins/sdk/index.ts'
 import type { Context, Controller } from '../context.ts'
+import type { KubeObject } from '../kube/objects.ts'
 import { isWanted, subjectOf } from '../ledger/orders.ts'
 import { hasTaint, isInitialised, type Node, taintsWithout } from '../model/node.ts'
 import { MACHINE_FINALIZER, SHUTDOWN_TAINT } from '../names.ts'
@@ -27,6 +28,10 @@ export class NodeController implements Controller {
     ledger.rows.subscribe((row) => {
       if (row.kind === 'machine' || row.kind === 'route') queue.add(row.name)
     })
+  }
+
+  subjectsOf(name: string): (KubeObject | undefined)[] {
+    return [this.#context.cluster.nodes.get(name)]
   }
 
   async reconcile(name: string): Promise<Outcome> {

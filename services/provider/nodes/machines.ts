@@ -1,6 +1,7 @@
 import type { Outages } from '../autoscaler/outages.ts'
 import { describeKind } from '../autoscaler/snapshot.ts'
 import type { Context, Controller } from '../context.ts'
+import type { KubeObject } from '../kube/objects.ts'
 import { isWanted } from '../ledger/orders.ts'
 import { isInitialised, NODE, type Node } from '../model/node.ts'
 import { MINUTE } from '../runtime/clock.ts'
@@ -35,6 +36,10 @@ export class MachineController implements Controller {
     ledger.rows.subscribe((row) => {
       if (row.kind === 'machine') queue.add(row.name)
     })
+  }
+
+  subjectsOf(name: string): (KubeObject | undefined)[] {
+    return [this.#context.cluster.nodes.get(name)]
   }
 
   async reconcile(name: string): Promise<Outcome> {

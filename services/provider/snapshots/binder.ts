@@ -1,6 +1,6 @@
 import { formatBytes } from '../../client/quantity.ts'
 import type { Context, Controller } from '../context.ts'
-import { keyOf, type Ref } from '../kube/objects.ts'
+import { type KubeObject, keyOf, type Ref } from '../kube/objects.ts'
 import { isMeantFor, SNAPSHOT, SNAPSHOT_CONTENT, type Snapshot, type SnapshotContent } from '../model/snapshots.ts'
 import type { Claim } from '../model/storage.ts'
 import { DRIVER, SNAPSHOT_FINALIZER } from '../names.ts'
@@ -40,6 +40,10 @@ export class SnapshotBinder implements Controller {
       const source = sourceKeyOf(claim)
       if (source) queue.add(source)
     })
+  }
+
+  subjectsOf(key: string): (KubeObject | undefined)[] {
+    return [this.#context.cluster.snapshots.get(key)]
   }
 
   async reconcile(key: string): Promise<Outcome> {

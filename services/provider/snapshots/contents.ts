@@ -1,3 +1,4 @@
+import { FORMAT_MARKS } from '../../../plugins/sdk/release.ts'
 import { keyOf } from '../kube/objects.ts'
 import type { ClusterView } from '../model/cluster.ts'
 import type { Snapshot, SnapshotClass, WireContent } from '../model/snapshots.ts'
@@ -27,7 +28,9 @@ export function contentFor(snapshot: Snapshot, view: View): Checked<WireContent 
     sourceVolumeMode: volume.mode,
     volumeSnapshotRef: { apiVersion: api.apiVersion, kind: api.kind, namespace, name, uid },
   }
-  return { value: { metadata: { name: contentName, finalizers: [CONTENT_FINALIZER] }, spec } }
+  return {
+    value: { metadata: { name: contentName, annotations: FORMAT_MARKS, finalizers: [CONTENT_FINALIZER] }, spec },
+  }
 }
 
 function classOf({ className }: Snapshot, { snapshotClasses }: View): Checked<SnapshotClass> {

@@ -1,7 +1,8 @@
 import type { Resource } from '../../../plugins/sdk/index.ts'
+import { hashedName, snapshotName } from '../../client/cluster-names.ts'
 import type { Context, Controller } from '../context.ts'
-import { keyOf } from '../kube/objects.ts'
-import { hashedName, isProvided, type Progress, stuck, subjectOf } from '../ledger/orders.ts'
+import { type KubeObject, keyOf } from '../kube/objects.ts'
+import { isProvided, type Progress, stuck, subjectOf } from '../ledger/orders.ts'
 import { SNAPSHOT, SNAPSHOT_CONTENT, type SnapshotContent } from '../model/snapshots.ts'
 import { CONTENT_FINALIZER, DRIVER } from '../names.ts'
 import { Outdated } from '../runtime/errors.ts'
@@ -13,7 +14,7 @@ import { placeAnywhere } from '../volumes/placement.ts'
 type Row = Resource<'snapshot'>
 
 /** The name is what makes taking it safe to repeat. */
-const nameFor = ({ snapshot }: SnapshotContent): string => `snapshot-${snapshot.uid}`
+const nameFor = ({ snapshot }: SnapshotContent): string => snapshotName(snapshot.uid)
 
 /** Takes, adopts and deletes the snapshot of each VolumeSnapshotContent of ours. */
 export class Snapshotter implements Controller {
@@ -40,6 +41,10 @@ export class Snapshotter implements Controller {
     })
     cluster.snapshots.subscribe(({ contentName }) => queue.add(contentName))
     ledger.rows.subscribe((row) => row.kind === 'snapshot' && addUsersOf(row))
+  }
+
+  subjectsOf(name: string): (KubeObject | undefined)[] {
+    return [this.#context.cluster.snapshotContents.get(name)]
   }
 
   async reconcile(name: string): Promise<Outcome> {

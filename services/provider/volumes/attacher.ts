@@ -1,5 +1,6 @@
 import type { Resource, ResourceRequest } from '../../../plugins/sdk/index.ts'
 import type { Context, Controller } from '../context.ts'
+import type { KubeObject } from '../kube/objects.ts'
 import { subjectOf } from '../ledger/orders.ts'
 import { ATTACHMENT, type Volume, type VolumeAttachment } from '../model/storage.ts'
 import { ATTACHER_FINALIZER, DRIVER } from '../names.ts'
@@ -40,6 +41,12 @@ export class Attacher implements Controller {
       const disk = ledger.get('volume', kind === 'attachment' ? parent : key)
       for (const volume of disk ? volumesOf(disk, cluster) : []) addAttachmentsOf(volume)
     })
+  }
+
+  subjectsOf(name: string): (KubeObject | undefined)[] {
+    const { attachments, volumes } = this.#context.cluster
+    const attachment = attachments.get(name)
+    return [attachment, attachment && volumes.get(attachment.volumeName)]
   }
 
   async reconcile(name: string): Promise<Outcome> {

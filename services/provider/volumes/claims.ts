@@ -1,5 +1,6 @@
 import type { V1PersistentVolume, V1VolumeNodeAffinity } from '@kubernetes/client-node'
 import type { Volume as Disk } from '../../../plugins/sdk/index.ts'
+import { FORMAT_MARKS } from '../../../plugins/sdk/release.ts'
 import { formatBytes } from '../../client/quantity.ts'
 import type { Wire } from '../kube/objects.ts'
 import type { LedgerMirror } from '../ledger/mirror.ts'
@@ -45,7 +46,11 @@ export function persistentVolumeFor(
   return {
     metadata: {
       name: volumeNameFor(claim),
-      annotations: { [PROVISIONED_BY]: DRIVER, ...(disk.isOnHost && { [ON_HOST_ANNOTATION]: 'true' }) },
+      annotations: {
+        ...FORMAT_MARKS,
+        [PROVISIONED_BY]: DRIVER,
+        ...(disk.isOnHost && { [ON_HOST_ANNOTATION]: 'true' }),
+      },
       // Under Retain too, until the ledger knows that the disk is to be kept.
       finalizers: [DISK_FINALIZER],
     },

@@ -1,7 +1,8 @@
 import type { Adoption } from '../../client/cluster-ledger.ts'
+import { hashedName } from '../../client/cluster-names.ts'
 import type { Context, Controller } from '../context.ts'
-import { keyOf } from '../kube/objects.ts'
-import { hashedName, isProvided, stuck, subjectOf } from '../ledger/orders.ts'
+import { type KubeObject, keyOf } from '../kube/objects.ts'
+import { isProvided, stuck, subjectOf } from '../ledger/orders.ts'
 import type { Claim, Volume } from '../model/storage.ts'
 import { type Outcome, SETTLED, type WorkQueue } from '../runtime/work-queue.ts'
 import { affinityFor } from './claims.ts'
@@ -32,6 +33,10 @@ export class DiskKeeper implements Controller {
       if (row.kind === 'volume') queue.add(row.key)
       if (row.kind === 'attachment' && row.parent) queue.add(row.parent)
     })
+  }
+
+  subjectsOf(handle: string): (KubeObject | undefined)[] {
+    return this.#context.cluster.volumesWithHandle(handle)
   }
 
   async reconcile(handle: string): Promise<Outcome> {

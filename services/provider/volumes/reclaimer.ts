@@ -1,5 +1,5 @@
 import type { Context, Controller } from '../context.ts'
-import { keyOf, type Ref } from '../kube/objects.ts'
+import { type KubeObject, keyOf, type Ref } from '../kube/objects.ts'
 import { isProvided } from '../ledger/orders.ts'
 import type { SnapshotContent } from '../model/snapshots.ts'
 import { CLAIM, VOLUME, type Volume } from '../model/storage.ts'
@@ -39,6 +39,10 @@ export class Reclaimer implements Controller {
       if (row.kind === 'attachment') addVolumesWith(row.parent ?? '')
       if (row.kind === 'volume') for (const { name } of volumesOf(row, cluster)) queue.add(name)
     })
+  }
+
+  subjectsOf(name: string): (KubeObject | undefined)[] {
+    return [this.#context.cluster.volumes.get(name)]
   }
 
   async reconcile(name: string): Promise<Outcome> {

@@ -1,6 +1,6 @@
 import { formatBytes } from '../../client/quantity.ts'
 import type { Context, Controller } from '../context.ts'
-import { keyOf } from '../kube/objects.ts'
+import { type KubeObject, keyOf } from '../kube/objects.ts'
 import { isProvided } from '../ledger/orders.ts'
 import type { Claim, Volume } from '../model/storage.ts'
 import { MINUTE } from '../runtime/clock.ts'
@@ -37,6 +37,11 @@ export class Resizer implements Controller {
       if (row.kind === 'volume' && newsOf(before as Disk) !== newsOf(after as Disk))
         volumesOf(row, cluster).forEach(addClaimOf)
     })
+  }
+
+  subjectsOf(key: string): (KubeObject | undefined)[] {
+    const { claims, volumes } = this.#context.cluster
+    return [volumes.get(claims.get(key)?.spec.volumeName ?? '')]
   }
 
   async reconcile(key: string): Promise<Outcome> {
