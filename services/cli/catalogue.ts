@@ -15,7 +15,11 @@ export const CATALOGUE: Record<string, Entry[]> = {
       () => import('./commands/uninstall.ts'),
     ),
     entry('console', 'Open the web console, logged in', () => import('./commands/console.ts')),
-    entry('clusters', 'Reach a Kubernetes cluster and see how it stands', () => import('./commands/clusters.ts')),
+    entry(
+      'clusters',
+      'Reach, look into, upgrade and restore a Kubernetes cluster',
+      () => import('./commands/clusters.ts'),
+    ),
     entry('resources', 'See the ledger of cloud resources', () => import('./commands/resources.ts')),
     entry('secrets', 'Keep credentials for blueprints to use', () => import('./commands/secrets.ts')),
     entry('doctor', 'Say what this computer lacks, or install it', () => import('./wiring/doctor.ts')),
@@ -51,12 +55,13 @@ export const CATALOGUE: Record<string, Entry[]> = {
       'Run a blueprint or an Ansible role as a Kubernetes operator',
       () => import('./wiring/operator.ts'),
     ),
+    entry('snapshots', 'Back the manager up, and restore it', () => import('./commands/snapshots.ts')),
     entry('stop', "Stop this computer's manager", () => import('./commands/stop.ts')),
   ],
 }
 
 /** These came after a release, and leave the older commands their abbreviations. */
-const NEWCOMERS = ['console']
+const NEWCOMERS = ['console', 'outdated', 'restore', 'snapshot', 'snapshots']
 
 /** The name itself, or the only one that starts so: `slipway dep li` works, as it does with cfy. */
 export function resolveName(given: string | undefined, names: string[]): string | undefined {

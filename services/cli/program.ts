@@ -1,8 +1,8 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander'
+import { VERSION } from '../../plugins/sdk/release.ts'
 import { CATALOGUE, type Entry, resolveName } from './catalogue.ts'
 import type { CommonFlags } from './session.ts'
 import type { Flag, Spec } from './spec.ts'
-import { VERSION } from './version.ts'
 
 const COMMON_FLAGS: Flag[] = [
   { flags: '--json', help: 'Print JSON' },

@@ -13,14 +13,19 @@ export async function revisionFor(
   { blueprints }: Client,
   { id, mainFile }: Source,
   file: string,
+  inUse: string | undefined,
 ): Promise<{ id: string; isUploaded: boolean }> {
   const first = await unless('not_found_error', blueprints.get(id))
   if (!first) return { id, isUploaded: false }
   const content = createHash('sha256')
   await pipeline(createReadStream(file), content)
   const digest = content.digest('hex')
-  if (first.digest === digest && first.main_file_name === (mainFile ?? 'blueprint.yaml'))
-    return { id, isUploaded: true }
+  // The one in use comes first: a refresh of the lock may have given it newer imports.
+  const isRevision = inUse !== undefined && inUse !== id && firstRevisionOf(inUse) === id
+  const same = [...(isRevision ? [await blueprints.get(inUse)] : []), first].find(
+    (known) => known.digest === digest && known.main_file_name === (mainFile ?? 'blueprint.yaml'),
+  )
+  if (same) return { id: same.id, isUploaded: true }
   const revision = `${id}-${hash('sha256', `${digest} ${mainFile}`).slice(0, 12)}`
   return { id: revision, isUploaded: (await unless('not_found_error', blueprints.get(revision))) !== undefined }
 }

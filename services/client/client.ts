@@ -46,6 +46,7 @@ export interface Client {
     update(id: string, update: api.NewUpdate): Promise<api.Update>
     evaluate(id: string, section: 'outputs' | 'capabilities'): Promise<JsonObject>
     lock(id: string): Promise<JsonObject>
+    outdated(id: string): Promise<api.LockFindings>
   }
   executions: Collection<api.Execution> & {
     start(execution: api.NewExecution): Promise<api.Execution>
@@ -82,6 +83,14 @@ export interface Client {
     /** With a deployment, it is good for that one cluster's provider. */
     create(token: api.NewToken, deployment?: string): Promise<api.IssuedToken>
   }
+  snapshots: Removable<api.Snapshot> & {
+    create(id: string): Promise<api.Snapshot>
+    download(id: string): AsyncIterable<Uint8Array>
+    upload(id: string, upload: Upload): Promise<api.Snapshot>
+    restore(id: string, key?: string): Promise<api.Restored>
+    takeOver(takeover: api.NewTakeover): Promise<api.Takeover>
+    authority(): Promise<api.Authority>
+  }
   audit: Pick<Collection<api.AuditEntry>, 'list'>
   resources: {
     list(deployment?: string, kind?: ResourceKind): Promise<Resource[]>
@@ -95,6 +104,9 @@ export interface Client {
     status(deployment: string): Promise<api.Cluster>
     loads(deployment: string, nodes: string[]): Promise<api.NodeLoad[]>
     history(deployment: string, hours: number): Promise<api.ClusterSample[]>
+    mixedImages(deployment: string): Promise<api.MixedImage[]>
+    snapshots(deployment: string): Promise<api.EtcdSnapshot[]>
+    planUpgrade(deployment: string, parameters: JsonObject): Promise<api.Upgrade>
     scale(deployment: string, pool: string, bounds: api.PoolBounds): Promise<Resource>
     kubeconfig(deployment: string, expiry?: string): Promise<api.Kubeconfig>
     /** Keeps a file for as long as the deployment exists, and returns its digest. */
@@ -162,6 +174,7 @@ export function createClient(connection: Connection): Client {
       evaluate: async (id, section) =>
         (await get<Record<typeof section, JsonObject>>(cloudify`/deployments/${id}/${section}`))[section],
       lock: (id) => get(slipway`/deployments/${id}/lock`),
+      outdated: (id) => get(slipway`/deployments/${id}/outdated`),
     },
     executions: {
       ...collection('executions'),
@@ -202,6 +215,15 @@ export function createClient(connection: Connection): Client {
       ...collection('tokens'),
       create: (body, id) => post(id ? slipway`/deployments/${id}/tokens` : cloudify`/tokens`, { body }),
     },
+    snapshots: {
+      ...collection('snapshots'),
+      create: (id) => put(cloudify`/snapshots/${id}`),
+      download: (id) => connection.download(cloudify`/snapshots/${id}/archive`),
+      upload: (id, upload) => put(cloudify`/snapshots/${id}/archive`, { upload }),
+      restore: (id, key) => post(cloudify`/snapshots/${id}/restore`, { body: { key } }),
+      takeOver: (body) => post(slipway`/takeovers`, { body }),
+      authority: () => get(slipway`/authority`),
+    },
     audit: { list: (query) => get(slipway`/audit`, { query }) },
     resources: {
       list: (deployment_id, kind) => items(slipway`/resources`, { deployment_id, kind }),
@@ -213,6 +235,9 @@ export function createClient(connection: Connection): Client {
       status: (id) => get(slipway`/deployments/${id}/cluster`),
       loads: (id, node) => items(slipway`/deployments/${id}/cluster/loads`, { node }),
       history: (id, hours) => items(slipway`/deployments/${id}/cluster/history`, { hours }),
+      mixedImages: (id) => items(slipway`/deployments/${id}/cluster/mixed-images`),
+      snapshots: (id) => items(slipway`/deployments/${id}/cluster/snapshots`),
+      planUpgrade: (id, body) => post(slipway`/deployments/${id}/cluster/upgrade-plans`, { body }),
       scale: (id, pool, body) => patch(slipway`/deployments/${id}/cluster/pools/${pool}`, { body }),
       kubeconfig: (id, expiration_date) =>
         post(slipway`/deployments/${id}/cluster/kubeconfigs`, { body: { expiration_date } }),

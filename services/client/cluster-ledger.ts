@@ -17,6 +17,8 @@ export type LedgerUpdate = {
   /** True when `resources` is every live resource. Otherwise it is those that changed, tombstones included. */
   complete: boolean
   resources: Resource[]
+  /** Its manager's, once it has taken over from another. */
+  term?: number | undefined
 }
 
 /** One deployment's ledger, as its provider uses it. Calls return once the intent is stored, not once it is done. */
@@ -44,3 +46,14 @@ export interface ClusterLedger {
 
 /** The ConfigMap in which a provider tells the manager what its autoscaler is doing. */
 export const REPORT = { namespace: 'kube-system', name: 'slipway-status' }
+
+export const PROVIDER_LEASE = { namespace: 'kube-system', name: 'slipway-provider' }
+
+/** The annotation of a Lease that says what its holder acts for. */
+export const MANDATE = 'slipway.io/mandate'
+
+/** A manager that takes over writes its own into the Lease, which ends the providers of the one before. */
+export const mandateOf = (cluster: string, term = 0): string =>
+  `cluster ${cluster}${term > 0 ? ` in term ${term}` : ''}`
+
+export const termOf = (mandate: string): number => Number(/ in term (\d+)$/.exec(mandate)?.[1] ?? 0)

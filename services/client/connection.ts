@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../plugins/sdk/index.ts'
 import { SESSION_HEADER } from './paths.ts'
 import type { Failure } from './schemas/index.ts'
-import type { Outgoing, Transport } from './transport.ts'
+import type { Incoming, Outgoing, Transport } from './transport.ts'
 
 export type Credentials = { token: string } | { username: string; password: string }
 
@@ -84,22 +84,24 @@ export class Connection {
 
   async call<Reply>(method: string, path: string, options: Options = {}): Promise<Reply> {
     let text = ''
-    for await (const piece of this.#exchange(this.#request(method, path, options))) text += piece
+    for await (const piece of this.#exchange(this.#request(method, path, options), ({ text }) => text)) text += piece
     return this.#parse(text)
   }
 
   /** Each line of a reply that goes on. */
   async *lines<Line>(path: string, options: Options): AsyncIterable<Line> {
     let rest = ''
-    for await (const piece of this.#exchange({
-      ...this.#request('GET', path, options),
-      silenceMs: STREAM_SILENCE_MS,
-    })) {
+    const request = { ...this.#request('GET', path, options), silenceMs: STREAM_SILENCE_MS }
+    for await (const piece of this.#exchange(request, ({ text }) => text)) {
       const lines = piece.split('\n')
       lines[0] = rest + lines[0]
       rest = lines.pop() ?? ''
       for (const line of lines) yield this.#parse<Line>(line)
     }
+  }
+
+  download(path: string): AsyncIterable<Uint8Array> {
+    return this.#exchange(this.#request('GET', path, {}), ({ bytes }) => bytes ?? [])
   }
 
   #request(method: string, path: string, { query = {}, body, upload, signal }: Options): Outgoing {
@@ -113,13 +115,16 @@ export class Connection {
     return { method, url, signal, headers, body: content?.body, onProgress: upload?.onProgress }
   }
 
-  async *#exchange(request: Outgoing): AsyncIterable<string> {
+  async *#exchange<Piece>(
+    request: Outgoing,
+    read: (reply: Incoming) => AsyncIterable<Piece> | Piece[],
+  ): AsyncIterable<Piece> {
     let refusal = ''
     let status: number
     try {
       const reply = await this.#transport(request)
       status = reply.status
-      if (status < 300) return yield* reply.text
+      if (status < 300) return yield* read(reply)
       for await (const piece of reply.text) refusal += piece
     } catch (error) {
       request.signal?.throwIfAborted()

@@ -18,7 +18,13 @@ export function nodeTransport(certificates: Certificates = {}): Transport {
         response = incoming
         // A refusal can come before the upload is over, and the rest of it would be sent in vain.
         incoming.once('end', () => outgoing.writableEnded || outgoing.destroy())
-        resolve({ status: incoming.statusCode ?? 0, text: incoming.setEncoding('utf8') })
+        resolve({
+          status: incoming.statusCode ?? 0,
+          bytes: incoming,
+          get text() {
+            return incoming.setEncoding('utf8')
+          },
+        })
       })
       outgoing.on('error', reject)
       if (silenceMs)

@@ -10,7 +10,8 @@ export type Outgoing = {
   silenceMs?: number | undefined
 }
 
-export type Incoming = { status: number; text: AsyncIterable<string> }
+/** Read the body in one way only. A browser downloads by a link, so its transport has no `bytes`. */
+export type Incoming = { status: number; text: AsyncIterable<string>; bytes?: AsyncIterable<Uint8Array> }
 
 /** Carries one request. The client knows no more of its platform than this, so it runs in a browser too. */
 export type Transport = (request: Outgoing) => Promise<Incoming>

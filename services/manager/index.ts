@@ -1,4 +1,5 @@
 export { ADMIN, ensureAdmin } from './access/admin.ts'
 export { issueToken } from './access/tokens.ts'
-export { type Assignment, superviseProviders } from './clusters/supervisor.ts'
+export { type Assignment, heedClusters, superviseProviders } from './clusters/supervisor.ts'
+export type { ManagerHome } from './manager.ts'
 export { type Listening, type Server, startServer } from './server.ts'

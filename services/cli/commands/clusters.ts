@@ -1,9 +1,11 @@
 import type { Resource } from '../../../plugins/sdk/index.ts'
+import { unless } from '../../client/index.ts'
 import { FOLLOW_FLAGS, type Following, followToSuccess } from '../follow.ts'
 import { writeForUser } from '../private-file.ts'
 import { CliError, flag, type Group, type Spec } from '../spec.ts'
 import { describeCluster } from '../terminal/cluster.ts'
 import { requireFile, uploading } from '../upload.ts'
+import { restore, snapshot, upgrade } from './cluster-upkeep.ts'
 
 const kubeconfig: Spec<{ deployment: string; output?: string; expiry?: string }> = {
   usage: 'kubeconfig <deployment>',
@@ -30,8 +32,11 @@ const status: Spec<{ deployment: string }> = {
   summary: "Show a cluster's pools, machines, cost, pending pods and recent decisions",
   examples: ['clusters status kube'],
   async run({ deployment }, session) {
-    const cluster = await (await session.client()).clusters.status(deployment)
-    session.out.result(cluster, describeCluster(cluster))
+    const { clusters } = await session.client()
+    const cluster = await clusters.status(deployment)
+    // An earlier manager has no such route.
+    const mixed = (!cluster.trouble && (await unless('not_found_error', clusters.mixedImages(deployment)))) || []
+    session.out.result({ ...cluster, mixed_images: mixed }, describeCluster(cluster, mixed))
     if (cluster.trouble) throw new CliError(cluster.trouble)
   },
 }
@@ -108,4 +113,4 @@ const releaseAddress: Spec<{ deployment: string; address: string }> = {
   },
 }
 
-export const commands: Group = [kubeconfig, status, scale, loadImage, releaseAddress]
+export const commands: Group = [kubeconfig, status, scale, upgrade, snapshot, restore, loadImage, releaseAddress]

@@ -7,8 +7,8 @@ import { parseLabels } from '../labels.ts'
 import { callCommand, labelsAsText, listCommand, RULE_FLAGS, VISIBILITY_FLAG } from '../listing.ts'
 import { INPUTS_FLAG, readValues } from '../package-source.ts'
 import { flag, type Group, type Spec, tolerated } from '../spec.ts'
-import { printChanges, summaryOf } from '../terminal/changes.ts'
-import { outline } from '../terminal/output.ts'
+import { describeMoves, printChanges, printMoves, summaryOf } from '../terminal/changes.ts'
+import { outline, show } from '../terminal/output.ts'
 
 type One = { id: string }
 
@@ -54,6 +54,7 @@ const create = callCommand({
 const SWITCHES = {
   preview: 'Show the changes, and make none',
   reset_inputs: 'Give the inputs that are not named their defaults, rather than their present values',
+  refresh_lock: 'Resolve imports, defaults, plugins, images and the agent anew, and move the lock to them',
   delete_volumes: 'Allow disks to be deleted',
   skip_install: 'Install no new instances',
   skip_uninstall: 'Uninstall no instances that leave the blueprint',
@@ -89,7 +90,11 @@ const update: Spec<Updating> = {
     tolerated('--skip-heal'),
     ...FOLLOW_FLAGS,
   ],
-  examples: ['deployments update hello -i name=you --preview', 'deployments update app -b app-2'],
+  examples: [
+    'deployments update hello -i name=you --preview',
+    'deployments update app -b app-2',
+    'deployments update app --refresh-lock',
+  ],
   async run(given, session) {
     const switches = Object.keys(SWITCHES).map((name) => [
       name,
@@ -105,8 +110,11 @@ const update: Spec<Updating> = {
     }
     const { deployments } = await session.client()
     const started = await withConsent((consent) => deployments.update(given.id, { ...request, ...consent }))
-    printChanges(session.out, started.changes)
-    if (!started.execution_id) return session.out.result(started, summaryOf(started.changes))
+    const { changes, moves = [], warnings = [] } = started
+    for (const warning of warnings) session.out.notice(warning)
+    printMoves(session.out, moves)
+    printChanges(session.out, changes)
+    if (!started.execution_id) return session.out.result(started, summaryOf(changes, moves))
     await followToSuccess(session, started.execution_id, given)
     session.out.result({ ...started, state: 'successful' }, `Updated deployment ${given.id}.`)
   },
@@ -126,6 +134,25 @@ const evaluated = (section: 'outputs' | 'capabilities'): Spec<One> =>
     },
     text: (values) => outline(Object.fromEntries(Object.entries(values).map(([name, { value }]) => [name, value]))),
   })
+
+const outdated: Spec<One> = {
+  usage: 'outdated <id>',
+  summary: "Show what has moved upstream of a deployment's lock",
+  examples: ['deployments outdated kube'],
+  async run({ id }, session) {
+    const { moves, warnings } = await (await session.client()).deployments.outdated(id)
+    const chosen = moves.find(({ moved_by }) => moved_by === 'choice')
+    const commands = {
+      refresh: ['deployments', 'update', id, '--refresh-lock'],
+      upgrade: ['clusters', 'upgrade', id],
+      choice: ['clusters', 'upgrade', id, '--kubernetes-version', show(chosen?.upstream)],
+    }
+    const advice = [...new Set(moves.map(({ moved_by }) => `  ${session.command(...commands[moved_by], '--preview')}`))]
+    for (const warning of warnings) session.out.notice(warning)
+    const text = `${describeMoves(moves)}\n\nTo see what moving would do:\n${advice.join('\n')}`
+    session.out.result({ moves, warnings }, moves.length > 0 ? text : 'Nothing has moved.')
+  },
+}
 
 const LISTED =
   'id,display_name,blueprint_id,deployment_status,installation_status,created_at,updated_at,visibility,tenant_name,created_by,labels'
@@ -176,6 +203,7 @@ export const commands: Group = [
     examples: ['deployments lock kube'],
     call: ({ deployments }, { id }: One) => deployments.lock(id),
   }),
+  outdated,
   callCommand({
     usage: 'delete <id>',
     summary: 'Delete a deployment that is uninstalled',

@@ -92,7 +92,7 @@ class Installation {
       )
     const blueprint_id = await withArchive(this.#session, this.#source, async (file) => {
       const revision = update
-        ? await revisionFor(this.#client, this.#source, file)
+        ? await revisionFor(this.#client, this.#source, file, existing?.blueprint_id)
         : { id: this.#source.id, isUploaded: false }
       if (!revision.isUploaded) await this.#upload(file, revision.id)
       return revision.id

@@ -7,9 +7,11 @@ import { inProcessQueue } from '../../engine/queue/in-process.ts'
 import { systemRandom as random } from '../../engine/random.ts'
 import { Worker } from '../../engine/worker.ts'
 import { followKeys, type KeySource } from '../../manager/keys.ts'
+import { fileOf as snapshotFileOf } from '../../manager/snapshots/files.ts'
 import { type Location, openStore, solitude } from '../../store/index.ts'
 import { homeDir, inHome, makeHome } from '../home.ts'
 import { CliError } from '../spec.ts'
+import { snapshotsDir } from './home.ts'
 import { hostId, keySourceOf } from './identity.ts'
 import { plugins } from './plugins.ts'
 import { engineSettings, takeSecret, takeUrl } from './settings.ts'
@@ -52,7 +54,15 @@ export async function openEngine(
   await makeHome()
   const location: Location = url ? { dialect: 'postgres', url } : await claimHome(atEnd)
   const keySource = keySourceOf(!url)
-  const store = await openStore(location, ...(await keySource.read())).catch((error: Error) => {
+  function backupFile(format: number): string {
+    const file = snapshotFileOf(
+      snapshotsDir(),
+      `format-${format}-${new Date().toISOString().replaceAll(/[-:]|\..*/g, '')}`,
+    )
+    log.info(`The store is saved as ${file} before it is migrated`)
+    return file
+  }
+  const store = await openStore({ ...location, backupFile }, ...(await keySource.read())).catch((error: Error) => {
     throw new CliError(
       `The store ${url ? 'at SLIPWAY_DATABASE_URL' : `in ${homeDir()}`} does not open: ${error.message || Object(error).code}`,
     )

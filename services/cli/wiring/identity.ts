@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { link, readFile, rm } from 'node:fs/promises'
 import type { KeySource } from '../../manager/keys.ts'
-import { KEY_BYTES, type keys } from '../../store/index.ts'
+import { KEY_BYTES, keys } from '../../store/index.ts'
 import { draftOf, inHome, readIfThere, syncFolderOf, writePrivate } from '../home.ts'
 import { CliError } from '../spec.ts'
 import { takeSecret } from './settings.ts'
@@ -24,12 +24,8 @@ export const hostId = async (): Promise<string> =>
   (await settled(inHome('host-id'), `${randomBytes(8).toString('hex')}\n`)).trim()
 
 function parseKeys(text: string, source: string): keys.MasterKeys {
-  const decode = (word: string): Buffer => Buffer.from(word, /^[\da-f]{64}$/i.test(word) ? 'hex' : 'base64')
-  const [first, ...others] = text
-    .split(/[\s,]+/)
-    .filter(Boolean)
-    .map(decode)
-  if (first && [first, ...others].every((key) => key.length === KEY_BYTES)) return [first, ...others]
+  const parsed = keys.parse(text)
+  if (parsed) return parsed
   throw new CliError(
     `${source} must be ${KEY_BYTES} bytes in base64 or hex, such as \`openssl rand -base64 ${KEY_BYTES}\` prints.`,
   )

@@ -1,22 +1,24 @@
 import { spawn } from 'node:child_process'
 import { rm } from 'node:fs/promises'
 import { PLUGIN_TABLE } from '../../../plugins/index.ts'
+import { VERSION } from '../../../plugins/sdk/release.ts'
 import type { Engine } from '../../engine/engine.ts'
 import {
   ADMIN,
   type Assignment,
   ensureAdmin,
+  heedClusters,
   issueToken,
   type Listening,
   startServer,
   superviseProviders,
 } from '../../manager/index.ts'
-import { tokens } from '../../store/index.ts'
-import { inHome, readIfThere, writePrivate } from '../home.ts'
+import { settings, tokens } from '../../store/index.ts'
+import { homeDir, inHome, readIfThere, writePrivate } from '../home.ts'
 import { MAIN, PROVIDER_NODE_FLAGS } from '../invocation.ts'
 import { type LocalManager, managerFile } from '../local-manager.ts'
-import { VERSION } from '../version.ts'
 import { inBackground, openEngine, startWorker } from './engine.ts'
+import { managerHome } from './home.ts'
 import type { Briefing } from './provider.ts'
 import { openLog, whenAborted, withTeardown } from './service.ts'
 import { takeSecret } from './settings.ts'
@@ -80,10 +82,16 @@ export async function runManager(
       await writePrivate(inHome('admin-password'), `${madeUp}\n`)
       log.info(`The password of the user ${ADMIN} is in ${inHome('admin-password')}`)
     }
-    const server = await startServer({ engine, keySource, builtInPlugins: PLUGIN_TABLE, version: VERSION }, listening)
+    const server = await startServer(
+      { engine, keySource, home: managerHome(), builtInPlugins: PLUGIN_TABLE, version: VERSION },
+      listening,
+    )
     // It closes last, so that a command that follows an execution sees it through to the hand-over.
     atEnd(() => server.close())
     atEnd(await announce(engine, server.localUrl, isAlone))
+    const seat = { hostId: engine.settings.hostId, home: homeDir(), url: server.url }
+    await engine.store.transaction((tx) => settings.recordSeat(tx, seat))
+    await heedClusters(engine)
     await startWorker(engine, atEnd)
     atEnd(
       inBackground((ending) =>

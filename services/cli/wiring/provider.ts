@@ -1,6 +1,7 @@
 import { once } from 'node:events'
 import { readFile } from 'node:fs/promises'
 import { createInterface } from 'node:readline'
+import { VERSION } from '../../../plugins/sdk/release.ts'
 import { type Connection, remoteLedger } from '../../client/index.ts'
 import { setting } from '../home.ts'
 import { connectTo } from '../locate.ts'
@@ -31,7 +32,7 @@ async function fromSettings(session: Session, deploymentId: string, file: string
   }
   const { connection } = await session.reconnect()
   // Wrong credentials and a wrong id are told now. Later on, every failure is taken for an outage and outlasted.
-  for await (const _ of remoteLedger(connection, deploymentId).watch(session.interrupted)) break
+  for await (const _ of remoteLedger(connection, deploymentId, VERSION).watch(session.interrupted)) break
   return { connection, kubeconfig: await readFile(file, 'utf8'), signal: session.interrupted }
 }
 
@@ -53,7 +54,7 @@ export const command: Spec<{ kubeconfig?: string; deploymentId: string; supervis
     ])
     const log = openLog().child({ provider: deploymentId })
     await withTeardown(log, () =>
-      runProvider({ kubeconfig, ledger: remoteLedger(connection, deploymentId), log }, signal),
+      runProvider({ kubeconfig, ledger: remoteLedger(connection, deploymentId, VERSION), log }, signal),
     )
   },
 }

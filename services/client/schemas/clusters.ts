@@ -2,6 +2,7 @@ import { z } from 'zod'
 import type { Resource } from '../../../plugins/sdk/index.ts'
 import type { Adoption, Order } from '../cluster-ledger.ts'
 import { id, mapping, text, time } from './common.ts'
+import { change, lockFindings } from './deployments.ts'
 
 const subject = z.object({ kind: text, namespace: text.optional(), name: text, uid: text })
 
@@ -101,7 +102,7 @@ export const adoption: z.ZodType<Adoption> = z.object({
   adopt: text,
 })
 
-export const ledgerUpdate = z.object({ complete: z.boolean(), resources: z.array(resource) })
+export const ledgerUpdate = z.object({ complete: z.boolean(), resources: z.array(resource), term: z.int().optional() })
 
 const finding = z.object({
   cloud: z.string(),
@@ -134,6 +135,10 @@ export const cluster = autoscalerReport.extend({
   deployment_id: z.string(),
   endpoint: z.string(),
   kubernetes_version: z.string(),
+  /** An earlier manager omits this and the next. */
+  last_snapshot_at: time.nullish(),
+  /** Those that their pool would no longer make so, and that an upgrade replaces. */
+  outdated_machines: z.array(z.string()).optional(),
   phase: z.string(),
   /** Slipway did not build it, and issues no kubeconfig for it. */
   is_attached: z.boolean(),
@@ -171,6 +176,31 @@ export const cluster = autoscalerReport.extend({
   volumes: z.array(resource),
 })
 
+/** A tag that pods run at more than one digest. `pod` is one of those that have it. */
+export const mixedImage = z.object({
+  image: z.string(),
+  digests: z.array(z.object({ digest: z.string(), containers: z.int(), pod: z.string() })),
+})
+
+export const etcdSnapshot = z.object({
+  id: z.string(),
+  taken_at: time,
+  reason: z.string(),
+  kubernetes_version: z.string(),
+  size: z.int(),
+})
+
+export const upgrade = lockFindings.extend({
+  from: z.string(),
+  to: z.string(),
+  is_attached: z.boolean(),
+  changes: z.array(change),
+  /** The node instances of the control plane's machines that are replaced. */
+  control_plane: z.array(z.string()),
+  /** The names of the pools' machines that are. */
+  workers: z.array(z.string()),
+})
+
 const amounts = z.object({ cpu_millis: z.number(), memory_bytes: z.number(), pods: z.number() })
 
 export const nodeLoad = z.object({ node: z.string(), requested: amounts, allocatable: amounts })
@@ -195,3 +225,6 @@ export type Cluster = z.infer<typeof cluster>
 export type Kubeconfig = z.infer<typeof kubeconfig>
 export type NodeLoad = z.infer<typeof nodeLoad>
 export type ClusterSample = z.infer<typeof clusterSample>
+export type MixedImage = z.infer<typeof mixedImage>
+export type EtcdSnapshot = z.infer<typeof etcdSnapshot>
+export type Upgrade = z.infer<typeof upgrade>

@@ -70,6 +70,15 @@ export const plan = z.object({
   cost_per_hour: z.object({ least: z.number(), most: z.number(), description: z.string() }).optional(),
 })
 
+export const lockFindings = z.object({
+  /** The entries whose source means something else by now. `choice` is a person's, in an upgrade. */
+  moves: z.array(
+    z.object({ name: z.string(), locked: json, upstream: json, moved_by: z.enum(['refresh', 'upgrade', 'choice']) }),
+  ),
+  /** What could not be resolved. */
+  warnings: z.array(z.string()),
+})
+
 export const newUpdate = z.object({
   blueprint_id: id.nullish(),
   inputs: mapping.nullish(),
@@ -78,6 +87,7 @@ export const newUpdate = z.object({
   preview: flag,
   force: flag,
   reset_inputs: flag,
+  refresh_lock: flag,
   delete_volumes: flag,
   skip_install: flag,
   skip_uninstall: flag,
@@ -101,6 +111,7 @@ export const update = z.object({
   new_inputs: mapping,
   steps: z.array(z.object({ action: z.string(), entity_type: z.string(), entity_id: z.array(z.string()) })),
   changes: z.array(change),
+  ...lockFindings.partial().shape,
   recursive_dependencies: mapping,
   created_at: time,
   ...owned,
@@ -150,3 +161,4 @@ export type NewUpdate = z.input<typeof newUpdate>
 export type Update = z.infer<typeof update>
 export type Node = z.infer<typeof node>
 export type NodeInstance = z.infer<typeof nodeInstance>
+export type LockFindings = z.infer<typeof lockFindings>

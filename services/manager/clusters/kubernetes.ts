@@ -50,6 +50,21 @@ export interface Kubernetes {
   call<Reply>(method: string, path: string, options?: { body?: object; tolerated?: number[] }): Promise<Reply>
 }
 
+/** None, of a kind that the cluster does not have. */
+export async function* pagesOf<Item>(
+  kubernetes: Kubernetes,
+  path: string,
+  selectors: Record<string, string> = {},
+): AsyncIterable<Item> {
+  type Page = { items?: Item[]; metadata: { continue?: string } }
+  for (let next: string | undefined = ''; next !== undefined; ) {
+    const query: string = new URLSearchParams({ ...selectors, limit: '250', continue: next }).toString()
+    const page: Page = await kubernetes.call<Page>('GET', `${path}?${query}`, { tolerated: [404] })
+    yield* page.items ?? []
+    next = page.metadata?.continue || undefined
+  }
+}
+
 /** A cluster's API, as its administrator. The manager makes so few calls that a client library would be all it loaded. */
 export async function kubernetesOf(engine: Engine, { uid, id }: DeploymentRecord): Promise<Kubernetes> {
   const { clusters, users } = kubeconfig.parse(load(await keptKubeconfig(engine, uid, 'admin')))
@@ -67,13 +82,17 @@ export async function kubernetesOf(engine: Engine, { uid, id }: DeploymentRecord
         const { status, text } = await transport({
           method,
           url: new URL(cluster.server + path),
-          headers: { 'content-type': 'application/json', ...(user.token && { authorization: `Bearer ${user.token}` }) },
+          headers: {
+            'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
+            ...(user.token && { authorization: `Bearer ${user.token}` }),
+          },
           body: body && JSON.stringify(body),
           signal: AbortSignal.timeout(TIMEOUT_MS),
         })
         let json = ''
         for await (const piece of text) json += piece
-        const reply = JSON.parse(json)
+        // A group that is not served is denied in plain text.
+        const reply = json.startsWith('{') ? JSON.parse(json) : { message: json.slice(0, 200) }
         if (status < 300 || tolerated.includes(status)) return reply
         throw new Error(reply.message)
       } catch (error) {

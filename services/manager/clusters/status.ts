@@ -6,7 +6,10 @@ import { autoscalerReport } from '../../client/schemas/clusters.ts'
 import type { Engine } from '../../engine/engine.ts'
 import { toResource } from '../../engine/ledger/records.ts'
 import { Refusal } from '../../engine/refusal.ts'
-import { type DeploymentRecord, resources } from '../../store/index.ts'
+import { runningVersion } from '../../engine/workflows/kubernetes-version.ts'
+import { staleMachines } from '../../engine/workflows/upgrade-plan.ts'
+import { type DeploymentRecord, etcdSnapshots, resources } from '../../store/index.ts'
+import { iso } from '../http/reads.ts'
 import { kubernetesOf, standingCluster } from './kubernetes.ts'
 import { machinesOf, ofKind, totalOf } from './machines.ts'
 
@@ -55,14 +58,19 @@ async function askKubernetes(engine: Engine, deployment: DeploymentRecord): Prom
 }
 
 export async function clusterStatus(engine: Engine, deployment: DeploymentRecord): Promise<Cluster> {
+  const { sql } = engine.store
   const cluster = toResource(await standingCluster(engine, deployment)) as Resource<'cluster'>
-  const live = (await resources.listLive(engine.store.sql, { deployment: deployment.uid })).map(toResource)
+  const records = await resources.listLive(sql, { deployment: deployment.uid })
+  const live = records.map(toResource)
+  const [snapshot] = await etcdSnapshots.ofDeployment(sql, deployment.uid)
   const { nodes, ...view } = await askKubernetes(engine, deployment)
   const machines = machinesOf(live).map((machine) => ({ ...machine, node: nodes.get(machine.name) ?? null }))
   return {
     deployment_id: deployment.id,
     endpoint: cluster.state?.endpoint ?? '',
-    kubernetes_version: cluster.spec.kubernetesVersion,
+    kubernetes_version: runningVersion(cluster),
+    last_snapshot_at: snapshot ? iso(snapshot.at) : null,
+    outdated_machines: staleMachines(records).map(({ name }) => name),
     phase: cluster.phase,
     is_attached: cluster.spec.attached !== undefined,
     ...view,

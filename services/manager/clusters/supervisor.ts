@@ -3,16 +3,20 @@ import { deploymentContext } from '../../engine/deployment-context.ts'
 import type { Engine } from '../../engine/engine.ts'
 import type { Lease } from '../../engine/leases.ts'
 import { isStanding } from '../../engine/ledger/provider-ledger.ts'
+import { isBeingRestored } from '../../engine/ledger/records.ts'
 import { changes } from '../../engine/queue/changes.ts'
 import type { Topic } from '../../engine/queue/queue.ts'
 import { messageOf } from '../../engine/refusal.ts'
 import { backoffMs } from '../../engine/retry.ts'
 import { Secrecy } from '../../engine/secrecy.ts'
+import { reasonToIdle } from '../../engine/standing.ts'
 import { type DeploymentRecord, deployments, resources, tokens } from '../../store/index.ts'
 import { issueToken } from '../access/tokens.ts'
 import { revokeLapsed } from './accounts.ts'
 import { recordHistory } from './history.ts'
 import { keptKubeconfig } from './kubernetes.ts'
+import { claimCluster } from './mandate.ts'
+import { keepUp } from './upkeep.ts'
 
 /** All that a provider needs. Two of the three are secrets. */
 export type Assignment = { deploymentId: string; token: string; kubeconfig: string }
@@ -22,6 +26,7 @@ export type Launch = (assignment: Assignment, signal: AbortSignal) => Promise<st
 
 /** A provider that ran this long was not failing to start, so its next start need not wait. */
 const STEADY_MS = 60_000
+const ASKING_MS = 3000
 
 /** Keeps a provider running for each standing cluster that no other manager looks after. */
 export async function superviseProviders(engine: Engine, launch: Launch, signal: AbortSignal): Promise<void> {
@@ -40,7 +45,11 @@ export async function superviseProviders(engine: Engine, launch: Launch, signal:
 
   await whenever({ engine, topic: 'clusters', log: engine.log, signal }, async () => {
     const clusters = await resources.listLive(store.sql, { kind: 'cluster' })
-    const standing = new Set(clusters.filter(isStanding).map((cluster) => cluster.deployment))
+    const standing = new Set(
+      clusters
+        .filter((cluster) => isStanding(cluster) && !isBeingRestored(cluster))
+        .map((cluster) => cluster.deployment),
+    )
     for (const [uid, { dismissal }] of charges) if (!standing.has(uid)) dismissal.abort()
     for (const uid of standing) if (!charges.has(uid)) await take(uid)
   })
@@ -55,23 +64,27 @@ async function lookAfter(engine: Engine, charge: Charge, signal: AbortSignal): P
   const log = engine.log.child({ deployment: charge.deployment.id })
   const revoking = whenever({ engine, topic: 'accounts', log, signal }, () => revokeLapsed(engine, charge.deployment))
   const recording = recordHistory(engine, charge.deployment.uid, log, signal)
+  const upkeep = keepUp(engine, charge.deployment.uid, log, signal)
   for (let failures = 1; !signal.aborted; failures++) {
     const startedAt = clock.now()
     const ending = await runProvider(engine, charge, signal).catch(messageOf)
     if (signal.aborted) break
+    if (ending === undefined) continue
     if (clock.now() - startedAt > STEADY_MS) failures = 1
     log.warn(`The provider has ended, and will be started again: ${ending}`)
     await clock.sleep(backoffMs(failures, random), signal)
   }
-  await Promise.all([revoking, recording])
+  await Promise.all([revoking, recording, upkeep])
   await charge.lease.release()
 }
 
+/** Says how it ended, unless that was to give it a renewed credential. */
 async function runProvider(
   engine: Engine,
   { deployment, lease, launch }: Charge,
   signal: AbortSignal,
-): Promise<string> {
+): Promise<string | undefined> {
+  await claimCluster(engine, deployment)
   const work = { deployment: deployment.uid, write: lease.write, secrecy: new Secrecy(), signal }
   await (await engine.plugins.load('core'))?.admitProvider?.(deploymentContext(engine, work))
   const kubeconfig = await keptKubeconfig(engine, deployment.uid, 'provider')
@@ -82,11 +95,39 @@ async function runProvider(
     description: 'provider',
     expiresAt: null,
   })
+  const renewal = new AbortController()
+  const term = AbortSignal.any([signal, renewal.signal])
+  void whenever({ engine, topic: 'clusters', log: engine.log, signal: term }, async () => {
+    if ((await keptKubeconfig(engine, deployment.uid, 'provider').catch(() => kubeconfig)) !== kubeconfig)
+      renewal.abort()
+  })
   try {
-    return await launch({ deploymentId: deployment.id, token: token.value, kubeconfig }, signal)
+    const ending = await launch({ deploymentId: deployment.id, token: token.value, kubeconfig }, term)
+    if (renewal.signal.aborted) return undefined
+    // A provider ends when another manager has taken its cluster over, and this one must then stop at once.
+    if (!signal.aborted) await claimCluster(engine, deployment)
+    return ending
   } finally {
+    renewal.abort()
     await engine.store.transaction((tx) => tokens.remove(tx, token.id))
   }
+}
+
+/** Before a manager does anything, it asks its clusters whether another has taken over while it was away. */
+export async function heedClusters(engine: Engine): Promise<void> {
+  const { store, clock } = engine
+  if (await reasonToIdle(store)) return
+  const ask = async (uid: string): Promise<void> => {
+    const deployment = await deployments.findByUid(store.sql, uid)
+    if (deployment) await claimCluster(engine, deployment)
+  }
+  const clusters = (await resources.listLive(store.sql, { kind: 'cluster' })).filter(isStanding)
+  const answered = new AbortController()
+  await Promise.race([
+    Promise.allSettled(clusters.map(({ deployment }) => ask(deployment))),
+    clock.sleep(ASKING_MS, answered.signal),
+  ])
+  answered.abort()
 }
 
 /** Does the work whenever the topic may have changed. A fault is logged once, however often it comes again. */

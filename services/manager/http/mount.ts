@@ -1,5 +1,8 @@
 import { Readable } from 'node:stream'
 import type { FastifyInstance, FastifyRequest } from 'fastify'
+import type { Engine } from '../../engine/engine.ts'
+import { Refusal } from '../../engine/refusal.ts'
+import { reasonToIdle } from '../../engine/standing.ts'
 import { authorize, type Caller, callerOf } from '../access/guard.ts'
 import type { Manager } from '../manager.ts'
 import { audited, isAudited, record } from './audited.ts'
@@ -25,6 +28,11 @@ async function admit(manager: Manager, route: Route, request: FastifyRequest): P
   return caller
 }
 
+export async function refuseIfIdle({ store }: Engine): Promise<void> {
+  const reason = await reasonToIdle(store)
+  if (reason) throw new Refusal('illegal_action_error', reason)
+}
+
 /** The one way in which a route is served: guarded before its body is read, then validated, then audited. */
 export function mount(app: FastifyInstance, manager: Manager, route: Route): void {
   const { engine } = manager
@@ -39,6 +47,7 @@ export function mount(app: FastifyInstance, manager: Manager, route: Route): voi
       const params = route.params && checked(route.params, request.params)
       const query = route.query && checked(route.query, request.query)
       const body = route.body && checked(route.body, request.body ?? {})
+      if (isAudited(route) && !route.isHarmless) await refuseIfIdle(engine)
       const work = (): Promise<unknown> =>
         route.handle({ manager, engine, caller, params, query, body, request, reply })
       const result = await (isAudited(route) ? audited(engine, { route, request, caller, body }, work) : work())

@@ -24,6 +24,8 @@ export interface Route<Params = unknown, Query = unknown, Body = unknown, Reply 
   access: Access
   /** Left out, it is audited unless it is a GET. */
   audited?: boolean
+  /** It is served by a manager that only observes, though it is audited. */
+  isHarmless?: boolean
   params?: z.ZodType<Params>
   query?: z.ZodType<Query>
   body?: z.ZodType<Body>
@@ -38,6 +40,8 @@ export interface Route<Params = unknown, Query = unknown, Body = unknown, Reply 
 
 /** Ties a handler's types to its route's schemas. */
 export const route = <Params, Query, Body, Reply>(definition: Route<Params, Query, Body, Reply>): Route => definition
+
+export const harmless = (routes: Route[]): Route[] => routes.map((one) => ({ ...one, isHarmless: true }))
 
 const MOST_FAULTS_TOLD = 10
 

@@ -17,21 +17,24 @@ export type Received = {
   /** A folder for whatever else is needed. */
   scratch: string
   signal: AbortSignal
+  mostBytes: number
 }
 
-const { archiveBytes: MOST_BYTES } = ARCHIVE_LIMITS
-
-const tooLarge = (): Refusal =>
-  new Refusal('bad_parameters_error', `The upload is larger than the limit of ${MOST_BYTES / 2 ** 30} GB.`)
+const tooLarge = (mostBytes: number): Refusal =>
+  new Refusal('bad_parameters_error', `The upload is larger than the limit of ${mostBytes / 2 ** 30} GB.`)
 
 /** Streams a request's file to disk for `work`. However that ends, the file is gone afterwards. */
-export function withUpload<Result>(call: Call, work: (received: Received) => Promise<Result>): Promise<Result> {
+export function withUpload<Result>(
+  call: Call,
+  work: (received: Received) => Promise<Result>,
+  mostBytes: number = ARCHIVE_LIMITS.archiveBytes,
+): Promise<Result> {
   const { engine, request } = call
-  if (Number(request.headers['content-length']) > MOST_BYTES + MOST_JSON_BYTES) throw tooLarge()
+  if (Number(request.headers['content-length']) > mostBytes + MOST_JSON_BYTES) throw tooLarge(mostBytes)
   const signal = signalOf(call)
   return withScratch(engine, async (scratch) => {
     const file = join(scratch, 'upload')
-    const received = { file, size: 0, fields: request.query, scratch, signal }
+    const received = { file, size: 0, fields: request.query, scratch, signal, mostBytes }
     try {
       if (request.isMultipart()) await receiveForm(call, received)
       else received.size = await save(request.raw, received)
@@ -48,7 +51,7 @@ export function withUpload<Result>(call: Call, work: (received: Received) => Pro
 }
 
 async function receiveForm({ request }: Call, received: Received): Promise<void> {
-  const limits = { fileSize: MOST_BYTES + 1, fieldSize: MOST_JSON_BYTES, files: 1, fields: 10 }
+  const limits = { fileSize: received.mostBytes + 1, fieldSize: MOST_JSON_BYTES, files: 1, fields: 10 }
   for await (const part of request.parts({ limits })) {
     if (part.type === 'file') received.size = await save(part.file, received)
     else if (part.fieldname === 'params') {
@@ -57,13 +60,13 @@ async function receiveForm({ request }: Call, received: Received): Promise<void>
   }
 }
 
-async function save(source: Readable, { file, signal }: Received): Promise<number> {
+async function save(source: Readable, { file, signal, mostBytes }: Received): Promise<number> {
   let size = 0
   async function* counted(): AsyncIterable<Buffer> {
     // Destroying the request would close the connection, and with it the way to say what went wrong.
     for await (const chunk of source.iterator({ destroyOnReturn: false })) {
       size += chunk.length
-      if (size > MOST_BYTES) throw tooLarge()
+      if (size > mostBytes) throw tooLarge(mostBytes)
       yield chunk
     }
   }

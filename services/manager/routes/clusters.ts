@@ -3,27 +3,36 @@ import { SLIPWAY_API } from '../../client/paths.ts'
 import {
   cluster,
   clusterSample,
+  etcdSnapshot,
   historyQuery,
   kubeconfig,
   loadsQuery,
+  mixedImage,
   nodeLoad,
   poolBounds,
   resource,
+  upgrade,
 } from '../../client/schemas/clusters.ts'
-import { byId, text } from '../../client/schemas/common.ts'
+import { byId, id, mapping, text } from '../../client/schemas/common.ts'
+import { situationOf } from '../../engine/executions.ts'
 import { setPoolBounds } from '../../engine/ledger/pool-bounds.ts'
 import { isAttachedCluster } from '../../engine/ledger/records.ts'
 import { Refusal } from '../../engine/refusal.ts'
-import { blobs } from '../../store/index.ts'
-import { own, seenDeployment, workableDeployment } from '../access/ownership.ts'
+import { upgradeParameters } from '../../engine/workflows/upgrade.ts'
+import { planUpgrade } from '../../engine/workflows/upgrade-plan.ts'
+import { blobs, etcdSnapshots } from '../../store/index.ts'
+import { own, seenBlueprint, seenDeployment, workableDeployment } from '../access/ownership.ts'
 import { expiryOf } from '../access/tokens.ts'
 import { issueKubeconfig } from '../clusters/accounts.ts'
 import { historyOf } from '../clusters/history.ts'
+import { mixedImagesIn } from '../clusters/images.ts'
 import { kubernetesOf, standingCluster } from '../clusters/kubernetes.ts'
 import { loadsOf } from '../clusters/loads.ts'
 import { clusterStatus } from '../clusters/status.ts'
-import { type Route, route } from '../http/route.ts'
+import { iso } from '../http/reads.ts'
+import { checked, type Route, route } from '../http/route.ts'
 import { withUpload } from '../http/uploads.ts'
+import { changeView, findingsView } from './updates.ts'
 
 const DEPLOYMENT = `${SLIPWAY_API}/deployments/:id`
 
@@ -63,6 +72,69 @@ export const clusterRoutes: Route[] = [
     async handle(call) {
       const deployment = await seenDeployment(call, call.params.id)
       return { items: await historyOf(call.engine, deployment, call.query.hours) }
+    },
+  }),
+  route({
+    method: 'GET',
+    url: `${DEPLOYMENT}/cluster/mixed-images`,
+    summary: "Get the tags that a cluster's pods run at more than one digest",
+    access: 'viewer',
+    params: byId,
+    reply: z.object({ items: z.array(mixedImage) }),
+    handle: async (call) => ({
+      items: await mixedImagesIn(await kubernetesOf(call.engine, await seenDeployment(call, call.params.id))),
+    }),
+  }),
+  route({
+    method: 'GET',
+    url: `${DEPLOYMENT}/cluster/snapshots`,
+    summary: "List a cluster's etcd snapshots",
+    access: 'viewer',
+    params: byId,
+    reply: z.object({ items: z.array(etcdSnapshot) }),
+    async handle(call) {
+      const all = await etcdSnapshots.ofDeployment(
+        call.engine.store.sql,
+        (await seenDeployment(call, call.params.id)).uid,
+      )
+      return {
+        items: all.map(({ id, at, reason, kubernetesVersion, size }) => ({
+          id,
+          taken_at: iso(at),
+          reason,
+          kubernetes_version: kubernetesVersion,
+          size,
+        })),
+      }
+    },
+  }),
+  route({
+    method: 'POST',
+    url: `${DEPLOYMENT}/cluster/upgrade-plans`,
+    summary: 'Say what the workflow upgrade_cluster would do with these parameters',
+    access: 'user',
+    audited: false,
+    params: byId,
+    body: mapping,
+    reply: upgrade,
+    async handle(call) {
+      const deployment = await workableDeployment(call, call.params.id)
+      const wish = checked(
+        upgradeParameters,
+        Object.fromEntries(Object.entries(call.body).filter(([, value]) => value !== null)),
+      )
+      if (wish.blueprint_id) await seenBlueprint(call, checked(id, wish.blueprint_id))
+      const planned = await planUpgrade(await situationOf(call.engine, deployment), wish, true)
+      const { from, to, isAttached, controlPlane, workers } = planned
+      return {
+        from,
+        to,
+        is_attached: isAttached,
+        control_plane: controlPlane,
+        workers,
+        changes: planned.changes.map(changeView),
+        ...findingsView(planned),
+      }
     },
   }),
   route({

@@ -2,10 +2,11 @@ import { z } from 'zod'
 import type { Deployment } from '../../client/index.ts'
 import { CLOUDIFY_API, SLIPWAY_API } from '../../client/paths.ts'
 import { byId, flag, mapping, newLabels, text, visibility } from '../../client/schemas/common.ts'
-import { deployment, newDeployment } from '../../client/schemas/deployments.ts'
+import { deployment, lockFindings, newDeployment } from '../../client/schemas/deployments.ts'
 import type { Plan } from '../../dsl/index.ts'
-import { createDeployment, deleteDeployment, evaluateOutputs, lockOf } from '../../engine/deployments.ts'
+import { createDeployment, deleteDeployment, evaluateOutputs } from '../../engine/deployments.ts'
 import type { Engine } from '../../engine/engine.ts'
+import { lockOf, outdated } from '../../engine/lock/index.ts'
 import { found } from '../../engine/refusal.ts'
 import { type DeploymentRecord, deployments, labels } from '../../store/index.ts'
 import {
@@ -20,6 +21,7 @@ import { OWNER_COLUMNS, timeIn } from '../http/list-query.ts'
 import { getRoute, iso, type Listing, listRoute, ownership, searchRoute } from '../http/reads.ts'
 import { type Call, type Route, route } from '../http/route.ts'
 import { contentOf, plainly } from './blueprint-view.ts'
+import { findingsView } from './updates.ts'
 import { labelViews } from './labels.ts'
 import { refuseMissingSecrets } from './secrets.ts'
 
@@ -125,6 +127,15 @@ export const deploymentRoutes: Route[] = [
     params: byId,
     reply: mapping,
     handle: async (call) => lockOf(call.engine, await seenDeployment(call, call.params.id)),
+  }),
+  route({
+    method: 'GET',
+    url: `${SLIPWAY_API}/deployments/:id/outdated`,
+    summary: "Get what has moved upstream of a deployment's lock",
+    access: 'user',
+    params: byId,
+    reply: lockFindings,
+    handle: async (call) => findingsView(await outdated(call.engine, await workableDeployment(call, call.params.id))),
   }),
   route({
     method: 'PUT',

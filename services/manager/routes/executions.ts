@@ -10,7 +10,7 @@ import { actOnExecution } from '../../engine/execution-actions.ts'
 import { type ExecutionRequest, getExecution, situationOf, startExecution } from '../../engine/executions.ts'
 import { workflowOf } from '../../engine/workflows/index.ts'
 import { mapping, flag } from '../../engine/workflows/parameters.ts'
-import { planUpdate } from '../../engine/workflows/update.ts'
+import { planOf } from '../../engine/workflows/update.ts'
 import { type DeploymentRecord, deployments, listings } from '../../store/index.ts'
 import { changeable, seenBlueprint, seenExecution, workableDeployment } from '../access/ownership.ts'
 import { type Columns, flagIn, OWNER_COLUMNS, timeIn } from '../http/list-query.ts'
@@ -49,7 +49,12 @@ export const EXECUTION_COLUMNS: Columns = {
   ...OWNER_COLUMNS,
 }
 
-const updateParameters = z.object({ blueprint_id: z.string().optional(), inputs: mapping, reset_inputs: flag(false) })
+const updateParameters = z.object({
+  blueprint_id: z.string().optional(),
+  inputs: mapping,
+  reset_inputs: flag(false),
+  refresh_lock: flag(false),
+})
 
 const naming = newDeployment.pick({ blueprint_id: true })
 
@@ -64,11 +69,13 @@ export async function start(
   const given = Object.entries({ ...defaults, ...request.parameters }).filter(
     ([, value]) => value !== null && value !== '',
   )
-  const update = definition === 'update' ? updateParameters.safeParse(Object.fromEntries(given)).data : undefined
+  const update = ['update', 'upgrade_cluster'].includes(definition)
+    ? updateParameters.safeParse(Object.fromEntries(given)).data
+    : undefined
   if (update?.blueprint_id) await seenBlueprint(call, checked(naming, update).blueprint_id)
   await refuseOthersSecrets(call, async () => {
     const current = await deployments.plan<StoredPlan>(engine.store.sql, deployment.uid)
-    const next = update && (await planUpdate(await situationOf(engine, deployment), update))
+    const next = update && (await planOf(await situationOf(engine, deployment), update, true))
     return [...current.secrets, ...(next?.plan.secrets ?? [])]
   })
   const { id, status } = await startExecution(engine, caller.user, deployment, request)

@@ -1,6 +1,6 @@
 import { mapping } from '../../client/schemas/common.ts'
 import { openApiDocument } from '../http/openapi.ts'
-import { type Route, route } from '../http/route.ts'
+import { harmless, type Route, route } from '../http/route.ts'
 import { auditRoutes } from './audit.ts'
 import { blueprintRoutes } from './blueprints.ts'
 import { clusterRoutes } from './clusters.ts'
@@ -15,6 +15,7 @@ import { planRoutes } from './plans.ts'
 import { pluginRoutes } from './plugins.ts'
 import { secretRoutes } from './secrets.ts'
 import { sessionRoutes } from './sessions.ts'
+import { snapshotRoutes } from './snapshots.ts'
 import { systemRoutes } from './system.ts'
 import { tenantRoutes } from './tenants.ts'
 import { tokenRoutes } from './tokens.ts'
@@ -34,12 +35,12 @@ export const ROUTES: readonly Route[] = [
   ...executionRoutes,
   ...eventRoutes,
   ...nodeRoutes,
-  ...secretRoutes,
+  // A cloud's credential may have changed since a snapshot, and a takeover needs it.
+  ...harmless(secretRoutes),
   ...pluginRoutes,
   ...tenantRoutes,
   ...userRoutes,
-  ...tokenRoutes,
-  ...sessionRoutes,
+  ...harmless([...tokenRoutes, ...sessionRoutes, ...snapshotRoutes]),
   ...auditRoutes,
   ...ledgerRoutes,
   ...clusterRoutes,

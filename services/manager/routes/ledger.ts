@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { areNeighbours, FIRST_VERSION, VERSION } from '../../../plugins/sdk/release.ts'
 import { SLIPWAY_API } from '../../client/paths.ts'
 import {
   adoption,
@@ -11,9 +12,11 @@ import { byId, flag, id } from '../../client/schemas/common.ts'
 import { releaseResource, requestCheck, requestResource, watchResources } from '../../engine/ledger/provider-ledger.ts'
 import { toResource } from '../../engine/ledger/records.ts'
 import { sweep } from '../../engine/ledger/strays.ts'
+import { Refusal } from '../../engine/refusal.ts'
 import { deployments, maySee, type ResourceRecord, resources } from '../../store/index.ts'
 import { reachOf } from '../access/guard.ts'
 import { seenDeployment, workableDeployment } from '../access/ownership.ts'
+import { refuseIfIdle } from '../http/mount.ts'
 import { type Call, type Route, route, signalOf } from '../http/route.ts'
 
 const DEPLOYMENT = `${SLIPWAY_API}/deployments/:id`
@@ -37,6 +40,15 @@ async function seenResources(call: Call<unknown, z.infer<typeof filter>>): Promi
   return live.filter((record) => seen.has(record.deployment))
 }
 
+/** A provider changes nothing until it has the ledger, so this is the one door to keep. */
+function refuseDistant(release: string): void {
+  if (areNeighbours(release, VERSION)) return
+  throw new Refusal(
+    'illegal_action_error',
+    `The provider is of Slipway ${release}, and the manager of ${VERSION}. They work together across one release only. Run the provider of ${VERSION}.`,
+  )
+}
+
 /** What was adopted from the start has no spec. */
 const isMadeHere = ({ spec }: ResourceRecord): boolean => Object.keys(spec).length > 0
 
@@ -57,7 +69,11 @@ export const ledgerRoutes: Route[] = [
     access: 'admin',
     body: z.object({ delete: flag }),
     reply: sweepReply,
-    handle: (call) => sweep(call.engine, call.caller.tenant, call.body.delete, signalOf(call)),
+    isHarmless: true,
+    async handle(call) {
+      if (call.body.delete) await refuseIfIdle(call.engine)
+      return sweep(call.engine, call.caller.tenant, call.body.delete, signalOf(call))
+    },
   }),
   route({
     method: 'GET',
@@ -65,10 +81,19 @@ export const ledgerRoutes: Route[] = [
     summary: "Watch a deployment's resources",
     access: 'provider',
     params: byId,
+    query: z.object({
+      release: z
+        .string()
+        .regex(/^\d{1,6}\.\d{1,6}\.\d{1,6}[\w.+-]{0,40}$/)
+        .optional(),
+    }),
     reply: ledgerUpdate,
     stream: 'lines',
-    handle: async (call) =>
-      watchResources(call.engine, (await seenDeployment(call, call.params.id)).uid, signalOf(call)),
+    async handle(call) {
+      // The first release's provider names none. Nor does a user's own program.
+      refuseDistant(call.query.release ?? (call.caller.provides ? FIRST_VERSION : VERSION))
+      return watchResources(call.engine, (await seenDeployment(call, call.params.id)).uid, signalOf(call))
+    },
   }),
   route({
     method: 'GET',

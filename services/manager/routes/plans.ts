@@ -5,10 +5,10 @@ import { planParams, planQuestion } from '../../client/schemas/blueprints.ts'
 import { byId } from '../../client/schemas/common.ts'
 import { plan } from '../../client/schemas/deployments.ts'
 import type { Blueprint } from '../../dsl/index.ts'
-import { modelOf, readArchive } from '../../engine/blueprints.ts'
+import { type Archive, modelOf, readArchive } from '../../engine/blueprints.ts'
 import { describeCost, estimateCost } from '../../engine/forecast.ts'
 import { preview } from '../../engine/preview.ts'
-import { deployments } from '../../store/index.ts'
+import { blobs, blueprints, type DeploymentRecord, deployments } from '../../store/index.ts'
 import { own, seen, seenBlueprint } from '../access/ownership.ts'
 import { type Call, checked, type Route, route } from '../http/route.ts'
 import { withUpload } from '../http/uploads.ts'
@@ -17,16 +17,34 @@ import { warningsOf } from './blueprint-view.ts'
 import { lackingSecrets } from './secrets.ts'
 import { changeView } from './updates.ts'
 
-async function planOf(call: Call, blueprint: Blueprint, question: z.infer<typeof planQuestion>): Promise<Plan> {
-  const { engine, caller } = call
-  const { deployment_id: id, inputs, skip_cost } = question
+type Question = z.infer<typeof planQuestion>
+
+async function deploymentIn(
+  { engine, caller }: Call,
+  { deployment_id: id }: Question,
+): Promise<DeploymentRecord | undefined> {
   const existing = id && (await deployments.find(engine.store.sql, caller.tenant, id))
-  const deployment = existing ? own(caller, seen(caller, existing, 'Deployment', id)) : undefined
-  const previewed = await preview(engine, blueprint, inputs, deployment)
+  return existing ? own(caller, seen(caller, existing, 'Deployment', id)) : undefined
+}
+
+/** The package that a deployment has already is not read again, so its imports stay as they are locked. */
+async function lockedModel(call: Call, question: Question, archive: Archive): Promise<Blueprint | undefined> {
+  const deployment = await deploymentIn(call, question)
+  if (!deployment) return undefined
+  const { uid, digest, mainFile } = await blueprints.get(call.engine.store.sql, deployment.blueprint)
+  const isSame =
+    mainFile === (archive.mainFile ?? 'blueprint.yaml') && digest === (await blobs.digestOfFile(archive.file))
+  return isSame ? modelOf(call.engine, uid) : undefined
+}
+
+async function planOf(call: Call, blueprint: Blueprint, question: Question): Promise<Plan> {
+  const { engine, caller } = call
+  const { inputs, skip_cost } = question
+  const previewed = await preview(engine, blueprint, inputs, await deploymentIn(call, question))
   const { cost, trouble } = skip_cost ? {} : await estimateCost(engine, caller.tenant, previewed.plan)
   return {
     changes: previewed.changes.map(changeView),
-    warnings: trouble ? [trouble] : [],
+    warnings: [...previewed.warnings, ...(trouble ? [trouble] : [])],
     missing_secrets: await lackingSecrets(call, previewed.plan.secrets),
     ...(cost && { cost_per_hour: { ...cost, description: describeCost(cost) } }),
   }
@@ -44,7 +62,10 @@ export const planRoutes: Route[] = [
     handle: (call) =>
       withUpload(call, async (received) => {
         const params = checked(planParams, received.fields)
-        const read = await readArchive(call.engine, call.caller, await archiveOf(call, received, params))
+        const archive = await archiveOf(call, received, params)
+        const locked = await lockedModel(call, params, archive)
+        if (locked) return planOf(call, locked, params)
+        const read = await readArchive(call.engine, call.caller, archive)
         const planned = await planOf(call, read.blueprint, params)
         return { ...planned, warnings: [...warningsOf(read.warnings), ...planned.warnings] }
       }),

@@ -7,6 +7,7 @@ import { status, version } from '../../client/schemas/system.ts'
 import { blueprintSchema } from '../../dsl/index.ts'
 import type { Engine } from '../../engine/engine.ts'
 import { messageOf, Refusal } from '../../engine/refusal.ts'
+import { reasonToIdle } from '../../engine/standing.ts'
 import { ARCHIVE_LIMITS } from '../../packages/index.ts'
 import { keys } from '../../store/index.ts'
 import { type Route, route } from '../http/route.ts'
@@ -18,10 +19,12 @@ const storeFault = ({ store }: Engine): Promise<string | undefined> =>
   keys.masterKeyId(store.sql).then(() => undefined, messageOf)
 
 async function health(engine: Engine): Promise<Status> {
+  const idleness = await reasonToIdle(engine.store).catch(() => undefined)
   const faults = {
     Manager: undefined,
     Store: await storeFault(engine),
     'Sealing key': engine.store.vault.fault?.message,
+    ...(idleness && { Authority: idleness }),
   }
   const services: Status['services'] = {}
   for (const [name, fault] of Object.entries(faults)) {

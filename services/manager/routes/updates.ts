@@ -1,15 +1,16 @@
 import { randomUUID } from 'node:crypto'
 import type { JsonObject } from '../../../plugins/sdk/index.ts'
-import type { Change, Update } from '../../client/index.ts'
+import type { Change, LockFindings, Update } from '../../client/index.ts'
 import { CLOUDIFY_API } from '../../client/paths.ts'
 import { byId } from '../../client/schemas/common.ts'
 import { newUpdate, update } from '../../client/schemas/deployments.ts'
 import { plain } from '../../dsl/index.ts'
 import type { Engine } from '../../engine/engine.ts'
 import { situationOf } from '../../engine/executions.ts'
+import type { Findings } from '../../engine/lock/survey.ts'
 import { found } from '../../engine/refusal.ts'
 import type { Change as PlannedChange } from '../../engine/workflows/difference.ts'
-import { planUpdate } from '../../engine/workflows/update.ts'
+import { planOf } from '../../engine/workflows/update.ts'
 import { listings, updates } from '../../store/index.ts'
 import { seenBlueprint, seenExecution, workableDeployment } from '../access/ownership.ts'
 import { getRoute, iso, listRoute, ownership } from '../http/reads.ts'
@@ -20,7 +21,10 @@ import { EXECUTION_COLUMNS, start } from './executions.ts'
 const URL = `${CLOUDIFY_API}/deployment-updates`
 
 /** What an update set out to do. How it went is its execution's to say, whose id it shares. */
-type Intent = Pick<Update, 'old_blueprint_id' | 'new_blueprint_id' | 'old_inputs' | 'new_inputs' | 'changes'>
+type Intent = Pick<
+  Update,
+  'old_blueprint_id' | 'new_blueprint_id' | 'old_inputs' | 'new_inputs' | 'changes' | 'moves' | 'warnings'
+>
 
 export function changeView({ properties, ...change }: PlannedChange): Change {
   return {
@@ -31,6 +35,13 @@ export function changeView({ properties, ...change }: PlannedChange): Change {
       ...(after !== undefined && { after: plain(after) }),
       forces_replacement: forcesReplacement,
     })),
+  }
+}
+
+export function findingsView({ moves = [], warnings = [] }: Partial<Findings>): LockFindings {
+  return {
+    moves: moves.map(({ name, locked, upstream, movedBy }) => ({ name, locked, upstream, moved_by: movedBy })),
+    warnings,
   }
 }
 
@@ -123,15 +134,17 @@ export const updateRoutes: Route[] = [
         blueprint_id: options.blueprint_id ? (await seenBlueprint(call, options.blueprint_id)).id : record.blueprintId,
         inputs: options.inputs ?? {},
         reset_inputs: options.reset_inputs,
+        refresh_lock: options.refresh_lock,
       }
       const situation = await situationOf(engine, record)
-      const planned = await planUpdate(situation, given)
+      const planned = await planOf(situation, given, true)
       const intent: Intent = {
         old_blueprint_id: record.blueprintId,
         new_blueprint_id: given.blueprint_id,
         old_inputs: plainly(situation.deployment.plan.inputs),
         new_inputs: plainly(planned.plan.inputs),
         changes: planned.changes.map(changeView),
+        ...findingsView(planned),
       }
       if (preview) {
         const asked = { id: randomUUID(), status: 'preview', createdBy: caller.user, createdAt: engine.clock.now() }

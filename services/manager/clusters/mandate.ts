@@ -1,0 +1,42 @@
+import { formatFault } from '../../../plugins/sdk/release.ts'
+import { MANDATE, mandateOf, PROVIDER_LEASE, termOf } from '../../client/cluster-ledger.ts'
+import { yieldTo } from '../../engine/authority.ts'
+import type { Engine } from '../../engine/engine.ts'
+import { Refusal } from '../../engine/refusal.ts'
+import { type DeploymentRecord, settings } from '../../store/index.ts'
+import { kubernetesOf, standingCluster } from './kubernetes.ts'
+
+// Two managers of one lineage share no store. What they do share is each cluster, whose Lease says who is the later.
+
+const LEASE = `/apis/coordination.k8s.io/v1/namespaces/${PROVIDER_LEASE.namespace}/leases/${PROVIDER_LEASE.name}`
+
+export interface Mandate {
+  /** Undefined when the Lease names no manager of this cluster. */
+  readonly term: number | undefined
+  write(term: number): Promise<unknown>
+}
+
+/** Throws for a cluster that a later release of Slipway has served. */
+export async function readMandate(engine: Engine, deployment: DeploymentRecord): Promise<Mandate> {
+  const [{ key }, kubernetes] = [await standingCluster(engine, deployment), await kubernetesOf(engine, deployment)]
+  type Lease = { metadata?: { annotations?: Record<string, string> } }
+  const { annotations = {} } = (await kubernetes.call<Lease>('GET', LEASE, { tolerated: [404] })).metadata ?? {}
+  const fault = formatFault(annotations)
+  if (fault) throw new Refusal('illegal_action_error', `The cluster of '${deployment.id}' ${fault}`)
+  const mandate = annotations[MANDATE] ?? ''
+  return {
+    term: mandate.startsWith(mandateOf(key)) ? termOf(mandate) : undefined,
+    write: (term) =>
+      kubernetes.call('PATCH', LEASE, { body: { metadata: { annotations: { [MANDATE]: mandateOf(key, term) } } } }),
+  }
+}
+
+/** Throws unless this manager may serve the cluster. One that finds a later term there stops for good. */
+export async function claimCluster(engine: Engine, deployment: DeploymentRecord): Promise<void> {
+  const [mandate, { term }] = [await readMandate(engine, deployment), await settings.authority(engine.store.sql)]
+  // An etcd snapshot brings back the term of its time.
+  if (mandate.term !== undefined && mandate.term < term) await mandate.write(term)
+  if (mandate.term !== undefined && mandate.term > term && (await yieldTo(engine, mandate.term))) {
+    throw new Error('Another manager has taken the cluster over.')
+  }
+}

@@ -1,0 +1,91 @@
+import type { Takeover } from '../../client/index.ts'
+import { deploymentContext } from '../../engine/deployment-context.ts'
+import type { Engine } from '../../engine/engine.ts'
+import { doubtLedger, enrol, findFoundlings } from '../../engine/ledger/foundlings.ts'
+import { isStanding } from '../../engine/ledger/provider-ledger.ts'
+import { isAttachedCluster, toResource } from '../../engine/ledger/records.ts'
+import { messageOf } from '../../engine/refusal.ts'
+import { Secrecy } from '../../engine/secrecy.ts'
+import { runningVersion } from '../../engine/workflows/kubernetes-version.ts'
+import { type DeploymentRecord, resources } from '../../store/index.ts'
+import { type Kubernetes, kubernetesOf, pagesOf } from '../clusters/kubernetes.ts'
+import { type Objects, RECOGNISED, recognise } from './recognise.ts'
+
+export type Harvest = Omit<Takeover, 'is_former_stopped'>
+
+const NOTHING: Objects = { nodes: [], volumes: [], services: [], contents: [] }
+
+async function objectsIn(kubernetes: Kubernetes): Promise<Objects> {
+  async function all<Item>(path: string): Promise<Item[]> {
+    const items: Item[] = []
+    for await (const item of pagesOf<Item>(kubernetes, path)) items.push(item)
+    return items
+  }
+  return {
+    nodes: await all('/api/v1/nodes'),
+    volumes: await all('/api/v1/persistentvolumes'),
+    services: await all('/api/v1/services'),
+    contents: await all('/apis/snapshot.storage.k8s.io/v1/volumesnapshotcontents'),
+  }
+}
+
+async function meet(
+  engine: Engine,
+  { uid }: DeploymentRecord,
+  machine: { key: string; name: string },
+  signal: AbortSignal,
+): Promise<void> {
+  const context = deploymentContext(engine, {
+    deployment: uid,
+    write: engine.store.transaction,
+    secrecy: new Secrecy(),
+    signal,
+  })
+  await (await engine.plugins.load('core'))?.meetNode?.(machine, context)
+}
+
+/** Brings a deployment's ledger up to what its clouds and its cluster hold. It changes neither of those. */
+export async function adoptInto(
+  engine: Engine,
+  deployment: DeploymentRecord,
+  harvest: Harvest,
+  signal: AbortSignal,
+): Promise<void> {
+  const { id, uid } = deployment
+  const live = (): ReturnType<typeof resources.listLive> => resources.listLive(engine.store.sql, { deployment: uid })
+  await doubtLedger(engine, deployment)
+  const { foundlings, keys } = await findFoundlings(engine, deployment, signal)
+  const cluster = (await live()).find((record) => record.kind === 'cluster' && isStanding(record))
+  const kubernetes = cluster && (await kubernetesOf(engine, deployment))
+  const objects = kubernetes && foundlings.length > 0 ? await objectsIn(kubernetes) : NOTHING
+
+  for (const kind of [...RECOGNISED, 'network']) {
+    const rows = (await live()).map(toResource)
+    for (const foundling of foundlings.filter((one) => one.kind === kind)) {
+      const { state } = foundling
+      const request = recognise(foundling, objects, rows)
+      const isAdopted = request && (await enrol(engine, deployment, request, { state, keys }))
+      harvest[isAdopted ? 'adopted' : 'unknown'].push({
+        deployment: id,
+        kind,
+        name: isAdopted ? request.name : state.id,
+      })
+      if (!isAdopted || kind !== 'machine') continue
+      await meet(engine, deployment, { key: state.key, name: request.name }, signal).catch((error: unknown) =>
+        harvest.warnings.push(
+          `${id}: there is no way to log in to ${request.name}, until an upgrade replaces it: ${messageOf(error)}`,
+        ),
+      )
+    }
+  }
+
+  if (!kubernetes || isAttachedCluster(cluster)) return
+  const running = (await kubernetes.call<{ gitVersion: string }>('GET', '/version')).gitVersion.replace(
+    /^v|[+-].*/g,
+    '',
+  )
+  if (running === runningVersion(cluster)) return
+  harvest.warnings.push(
+    `${id} has been upgraded since the snapshot. Run: slipway clusters upgrade ${id} --kubernetes-version ${running}`,
+  )
+}

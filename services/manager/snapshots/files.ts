@@ -1,0 +1,28 @@
+import { readdir, stat } from 'node:fs/promises'
+import { join } from 'node:path'
+import type { Snapshot } from '../../client/index.ts'
+import { found } from '../../engine/refusal.ts'
+
+const SUFFIX = '.db.gz'
+
+const unlessMissing = (error: NodeJS.ErrnoException): undefined => {
+  if (error.code !== 'ENOENT') throw error
+  return undefined
+}
+
+export const fileOf = (folder: string, id: string): string => join(folder, id + SUFFIX)
+
+export async function findSnapshot(folder: string, id: string): Promise<Snapshot | undefined> {
+  const file = await stat(fileOf(folder, id)).catch(unlessMissing)
+  return file && { id, created_at: file.mtime.toISOString(), size: file.size, status: 'created' }
+}
+
+export async function getSnapshot(folder: string, id: string): Promise<Snapshot> {
+  return found(await findSnapshot(folder, id), 'Snapshot', id)
+}
+
+export async function listSnapshots(folder: string): Promise<Snapshot[]> {
+  const names = (await readdir(folder).catch(unlessMissing)) ?? []
+  const ids = names.filter((name) => name.endsWith(SUFFIX)).map((name) => name.slice(0, -SUFFIX.length))
+  return (await Promise.all(ids.map((id) => findSnapshot(folder, id)))).filter((one) => one !== undefined)
+}
