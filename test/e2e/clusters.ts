@@ -1,5 +1,5 @@
 // Clusters on the local cloud, reached as a user reaches them: by the real command line and the real kubectl.
-import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { get } from 'node:http'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
@@ -124,11 +124,13 @@ export function cloudOf({ home }: Home) {
 }
 
 /** A home for a test file whose steps build on each other, so that none is tried after one has failed. */
-export function openStory(t: Test, ...ids: string[]) {
-  const home = openHome(t)
+export const openStory = (t: Test, ...ids: string[]) => storyIn(t, openHome(t), ...ids)
+
+export function storyIn(t: Test, home: Home, ...ids: string[]) {
   t.setTimeout(1200_000)
   t.teardown(async () => {
-    if (!t.passing()) console.error(readFileSync(join(home.home, 'manager.log'), 'utf8'))
+    const log = join(home.home, 'manager.log')
+    if (!t.passing() && existsSync(log)) console.error(readFileSync(log, 'utf8'))
     for (const id of ids) await home.attempt(['uninstall', id, '-p', 'delete_volumes=true'])
   })
   const step = async (name: string, work: (t: Test) => Promise<void>) => t.passing() && t.test(name, work)

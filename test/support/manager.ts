@@ -1,4 +1,5 @@
 // A real manager in the test's own process, on loopback.
+import { join } from 'node:path'
 import { Readable } from 'node:stream'
 import type { Test } from 'tap'
 import { PLUGIN_TABLE } from '../../plugins/index.ts'
@@ -47,9 +48,10 @@ export async function openManager(t: Pick<Test, 'teardown'>, backing: Backing = 
   const rig = await openRig(backing, plugins, settings)
   const { engine } = rig
   await ensureAdmin(engine, ADMIN_PASSWORD)
-  const keySource = { read: () => Promise.reject(new Error('The rig keeps its key to itself.')) }
+  const keySource = { read: async () => [rig.masterKey] }
+  const home = { snapshots: join(rig.folder, 'snapshots'), inherit: async () => false }
   const server = await startServer(
-    { engine, keySource, builtInPlugins: PLUGIN_TABLE, version: '0.0.0' },
+    { engine, keySource, home, builtInPlugins: PLUGIN_TABLE, version: '0.0.0' },
     { host: '127.0.0.1', ports: [0], behindProxy: false },
   )
   t.teardown(() => server.close().then(() => rig.close()))

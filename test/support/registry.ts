@@ -11,7 +11,7 @@ import { cacheDir } from './cache.ts'
 const OCI = 'application/vnd.oci.image'
 
 /** Names under `private/` are served only to `login`, which is `user:password`. */
-export async function startRegistry(t: { teardown(step: () => unknown): void }, address: string, login = '') {
+export async function openRegistry(t: { teardown(step: () => unknown): void }, address: string, login = '') {
   const host = { cacheDir, stateDir: '', progress: () => {} }
   const folder = join(await imageRoot(await currentImage(host), host), 'usr/share/slipway/images')
   const blobs = new Map<string, Buffer>()
@@ -20,11 +20,13 @@ export async function startRegistry(t: { teardown(step: () => unknown): void }, 
     blobs.set(digest, content)
     return { mediaType: `${OCI}.${kind}`, digest, size: content.length }
   }
-  const manifestOf = (name: string) => {
+  const manifestOf = (name: string, edition = 1) => {
     const read = (file: string) =>
       execFileSync('tar', ['-xOf', join(folder, `${name}.tar`), file], { maxBuffer: 2 ** 26 })
+    const config = JSON.parse(String(read('config.json')))
+    config.config.Env.push(`EDITION=${edition}`)
     const parts = {
-      config: keep('config.v1+json', read('config.json')),
+      config: keep('config.v1+json', Buffer.from(JSON.stringify(config))),
       layers: [keep('layer.v1.tar', read('layer.tar'))],
     }
     const manifest = { schemaVersion: 2, mediaType: `${OCI}.manifest.v1+json`, ...parts }
@@ -45,5 +47,12 @@ export async function startRegistry(t: { teardown(step: () => unknown): void }, 
   })
   await once(server.listen(0, address), 'listening')
   t.teardown(() => server.close().closeAllConnections())
-  return `http://${address}:${(server.address() as AddressInfo).port}`
+  return {
+    url: `http://${address}:${(server.address() as AddressInfo).port}`,
+    digestOf: (name: string) => images.get(name),
+    /** Has every tag of the image mean another, whose variable EDITION says so. */
+    publish: (name: string, edition: number) => images.set(name, manifestOf(name, edition)),
+  }
 }
+
+export const startRegistry = async (...given: Parameters<typeof openRegistry>) => (await openRegistry(...given)).url

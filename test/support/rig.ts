@@ -26,7 +26,7 @@ export const NEVER = new AbortController().signal
 export const SETTINGS = { hostId: 'here', concurrency: 10, taskRetries: 3, importMap: {}, fetchAllow: [] }
 
 /** Left empty, SQLite and the in-process queue. */
-export type Backing = { databaseUrl?: string; redisUrl?: string }
+export type Backing = { databaseUrl?: string; redisUrl?: string; file?: string; masterKey?: Buffer }
 
 export function pluginsWith(extra: Record<string, Plugin>, folder: string): Plugins {
   const cacheDir = process.env.SLIPWAY_CACHE ?? join(homedir(), '.cache/slipway')
@@ -36,12 +36,11 @@ export function pluginsWith(extra: Record<string, Plugin>, folder: string): Plug
   }
 }
 
-export async function openRig({ databaseUrl, redisUrl }: Backing, plugins: Record<string, Plugin> = {}, settings = {}) {
+export async function openRig(backing: Backing, plugins: Record<string, Plugin> = {}, settings = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'slipway-rig-'))
-  const location: Location = databaseUrl
-    ? { dialect: 'postgres', url: databaseUrl }
-    : { dialect: 'sqlite', file: join(folder, 'store.db') }
-  const store = await openStore(location, randomBytes(32))
+  const { databaseUrl, redisUrl, file = join(folder, 'store.db'), masterKey = randomBytes(32) } = backing
+  const location: Location = databaseUrl ? { dialect: 'postgres', url: databaseUrl } : { dialect: 'sqlite', file }
+  const store = await openStore(location, masterKey)
   const log = pino({ level: process.env.TEST_LOG ?? 'silent' })
   const running = new Set<() => Promise<void>>()
 
@@ -75,6 +74,7 @@ export async function openRig({ databaseUrl, redisUrl }: Backing, plugins: Recor
   return {
     engine,
     folder,
+    masterKey,
     newEngine,
     startWorker,
     stopWorker: await startWorker(engine),

@@ -68,6 +68,7 @@ const PUBLIC = [
   'GET /openapi.json',
   'GET /readyz',
   'POST /session/by-code',
+  'POST /successions',
 ]
 
 t.test('no one gets only what is public', async (t) => {
@@ -89,6 +90,7 @@ t.test('a viewer changes nothing but their own credentials', async (t) => {
       'POST /session',
       'POST /session/by-code',
       'POST /session/codes',
+      'POST /successions',
       'POST /tokens',
     ],
   )
