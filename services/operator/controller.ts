@@ -20,8 +20,9 @@ export type Assignment = {
 
 /** The operator's own writes, to the status, the finalizers and its marks, are no news. */
 function isNews(before: Resource | undefined, after: Resource | undefined): boolean {
-  const asked = ({ revision, object: { metadata } }: Resource): unknown => [
+  const asked = ({ revision, tooNew, object: { metadata } }: Resource): unknown => [
     revision,
+    tooNew,
     metadata.labels,
     { ...metadata.annotations, ...FORMAT_MARKS },
   ]

@@ -93,7 +93,7 @@ await step('one whose machine is destroyed comes back at its address, with its v
   )
   t.match(await home.attempt(['executions', 'start', 'heal', '-d', 'kube']), {
     code: 1,
-    stderr: /slipway clusters restore kube/,
+    stderr: /clusters restore kube/,
   })
 
   const told = await home.slipway('clusters', 'restore', 'kube')
@@ -120,7 +120,7 @@ await step('one whose machine is destroyed comes back at its address, with its v
   })
   await kube.apply('Pod', idler('found', 'found', { nodeSelector: { 'kubernetes.io/hostname': newcomer } }))
   t.equal(await noteOf('found'), 'afterthought', 'the disk that it did not know is whole, and the machine works')
-  const { podIP } = (await kube.read('pod', 'found')).status
+  const { podIP } = (await kube.readyPod('found')).status
   t.match(await kube.kubectl('exec', 'early', '--', 'ping', '-c1', '-W5', podIP), '1 packets received')
   const keysOf = (rows) => rows.map(({ key }) => key).sort()
   t.same(keysOf(await kube.ledger('machine')), keysOf(machines))

@@ -128,7 +128,10 @@ const dropMember: Operation = {
     const leaving = (await linkedMachine(context))?.key
     const { kind, name, parent, spec } = balancer
     const members = spec.members.filter((member) => member.machine !== leaving)
-    await context.ledger.ensure({ kind, name, parent, spec: { ...spec, members } })
+    await context.ledger.ensure({ kind, name, parent, spec: { ...spec, members } }).catch(async (error: unknown) => {
+      // One that turns out to be gone has no members.
+      if (!(await ownResources(context)).some(({ phase }) => phase === 'lost')) throw error
+    })
     return null
   },
 }

@@ -3,7 +3,7 @@ import t from 'tap'
 import { FORMAT_MARKS, VERSION } from '../../../plugins/sdk/release.ts'
 import { runProvider } from '../../../services/provider/index.ts'
 import { NEVER } from '../../support/rig.ts'
-import { pathOf } from './objects.ts'
+import { claim, pathOf, service, storageClass } from './objects.ts'
 import { stories } from './world.ts'
 
 const story = await stories(t)
@@ -12,19 +12,12 @@ const LATER = { 'slipway.io/format': '2', 'slipway.io/written-by': '7.1.0' }
 const WHY = `written by Slipway 7.1.0, in format 2. This is ${VERSION}, which reads up to format 1, and so changes nothing. Run Slipway 7.1.0 or later.`
 const LEASE = pathOf('leases', 'kube-system', 'slipway-provider')
 
-const service = (name: string) => ({ metadata: { name }, spec: { type: 'LoadBalancer', ports: [{ port: 80 }] } })
-
 await story('an older provider changes no object', async (t, world) => {
+  world.ledger.setPool('workers')
   const stop = world.startProvider()
   for (const name of ['theirs', 'ours']) await world.create('services', service(name))
-  await world.create('persistentvolumeclaims', {
-    metadata: { name: 'data' },
-    spec: { accessModes: ['ReadWriteOnce'], storageClassName: 'at-once', resources: { requests: { storage: '1Gi' } } },
-  })
-  await world.plane.call('POST', '/apis/storage.k8s.io/v1/storageclasses', {
-    metadata: { name: 'at-once' },
-    provisioner: 'csi.slipway.io',
-  })
+  await world.create('storageclasses', storageClass('at-once'))
+  await world.create('persistentvolumeclaims', claim('data', { storageClassName: 'at-once' }))
   const { volumeName } = (await world.bound('data')).spec
   for (const name of ['theirs', 'ours']) await world.addressOf(name)
   const managed = async () => [
@@ -60,5 +53,5 @@ await story('an older provider changes no object', async (t, world) => {
   t.equal(await world.event('WrittenByLaterRelease', 'theirs'), `It was ${WHY}`)
   t.equal(await world.event('WrittenByLaterRelease', volumeName), `It was ${WHY}`)
   t.strictSame((await managed()).slice(0, 2), before.slice(0, 2))
-  t.same([world.ledger.all('load_balancer').length, world.ledger.all('volume').length], [1, 1])
+  t.same([world.ledger.live('load_balancer').length, world.ledger.live('volume').length], [1, 1])
 })

@@ -58,7 +58,8 @@ async function opensWhole(t, backing) {
   } as const
   await engine.store.transaction((tx) => sessions.insert(tx, session))
   t.same(await admin.clusters.snapshots(id), [], 'and it has what came later')
-  t.match(await admin.run(id, 'uninstall', { delete_volumes: true }), { status: 'terminated' })
+  const { status, error } = await admin.run(id, 'uninstall', { delete_volumes: true })
+  t.equal(status, 'terminated', error || 'it uninstalls, though this cloud has none of it')
 }
 
 for (const format of FORMATS) {
