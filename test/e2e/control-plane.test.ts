@@ -2,15 +2,17 @@
 import { cpSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
-import { inCheckout } from '../support/cli.ts'
+import { inCheckout, openHome } from '../support/cli.ts'
 import { startIssuer } from '../support/issuer.ts'
+import { movingImage, SECOND } from '../support/moving-image.ts'
 import { startRegistry } from '../support/registry.ts'
-import { cloudOf, clusterIn, eventually, openStory } from './clusters.ts'
+import { cloudOf, clusterIn, eventually, isReady, storyIn } from './clusters.ts'
 
 /** This computer, as the machines see it. */
 const HOST = '10.88.0.2'
 
-const { home, step } = openStory(t, 'kube')
+const { settings, publishImage } = movingImage(t)
+const { home, step } = storyIn(t, openHome(t, settings), 'kube')
 const kube = clusterIn(home, 'kube')
 const folder = join(home.folder, 'blueprint')
 cpSync(inCheckout('blueprints/kubernetes'), folder, { recursive: true })
@@ -117,4 +119,36 @@ await step('what would cost it its quorum is refused, and so is a wrong add-on',
   })
   await update(t, { metrics_server: false })
   t.equal(await kube.kubectl('get', 'deployments', '-n', 'kube-system', '-o', 'name'), '')
+})
+
+await step('an upgrade replaces its machines one by one, and then the workers', async (t) => {
+  await update(t, { min_workers: 3 })
+  await eventually(async () => (await kube.read('nodes')).items.filter(isReady).length === 3)
+  await kube.kubectl('delete', 'pod', 'probe', '--now')
+  publishImage(SECOND)
+  const told = await home.slipway('clusters', 'upgrade', 'kube', '--replace-control-plane', '--at-once', '2')
+  t.same(
+    told.match(/Task (started|succeeded)(?= 'core.pool.replace')/g).map((line) => line.slice(5)),
+    ['started', 'succeeded', 'started', 'started', 'succeeded', 'succeeded'],
+    'the first goes alone',
+  )
+  const machines = await eventually(async () => [await kube.ledger('machine')].find(({ length }) => length === 6))
+  t.same(new Set(machines.map(({ spec }) => spec.image)), new Set([SECOND]))
+  t.ok(await kube.read('configmap/early'))
+  await awaitDnsOn(await planeMachines())
+})
+
+await step('it is rolled back, and comes back from the loss of all its machines', async (t) => {
+  const names = () => eventually(() => kube.kubectl('get', 'configmaps', '-l', 'seen', '-o', 'name'))
+  await home.slipway('clusters', 'snapshot', 'kube')
+  await kube.kubectl('delete', 'configmap/late')
+  await home.slipway('clusters', 'restore', 'kube', '--roll-back')
+  t.equal(await names(), 'configmap/early\nconfigmap/late\n')
+
+  for (const machine of await planeMachines()) await cloudOf(home).remove('machine', machine)
+  await home.slipway('clusters', 'restore', 'kube')
+  t.equal(await names(), 'configmap/early\n', 'the newest snapshot is the one from before the roll-back')
+  await awaitDnsOn(await planeMachines())
+  await kube.kubectl('run', 'probe', '--image=busybox:1', '--', 'sleep', 'infinity')
+  t.ok(await kube.readyPod('probe'))
 })

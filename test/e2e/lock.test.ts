@@ -1,48 +1,19 @@
 // A machine image and a container tag both move after the install. Nothing follows them until a person says so.
-import {
-  cpSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs'
+import { cpSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
-import { cacheDir } from '../support/cache.ts'
 import { inCheckout, openHome } from '../support/cli.ts'
+import { FIRST, HOLLOW, movingImage, SECOND } from '../support/moving-image.ts'
 import { openRegistry } from '../support/registry.ts'
 import { apartFrom } from '../support/workloads.ts'
-import { currentImage } from '../../plugins/local/image/index.ts'
 import { cloudOf, clusterIn, eventually, isReady, storyIn } from './clusters.ts'
 
 /** This computer, as the machines see it. */
 const HOST = '10.89.0.2'
 const TAG = 'shop/busybox:latest'
-const [SECOND, HOLLOW] = ['2', 'f'].map((digit) => `debian-12-${digit.repeat(16)}`)
 
-// A cache of this test's own, in which `debian-12` can be made to mean another image.
-const cache = mkdtempSync('/var/tmp/slipway-cache-')
-const FIRST = await currentImage({ cacheDir, stateDir: '', progress: () => {} })
-const recipes = readdirSync(join(cacheDir, 'images')).filter(
-  (name) => name.startsWith('recipe-') && readlinkSync(join(cacheDir, 'images', name)) === FIRST,
-)
-mkdirSync(join(cache, 'images', HOLLOW), { recursive: true })
-for (const name of ['artifacts', 'binaries']) symlinkSync(join(cacheDir, name), join(cache, name))
-for (const id of [FIRST, SECOND]) symlinkSync(join(cacheDir, 'images', FIRST), join(cache, 'images', id))
-function publishImage(id: string) {
-  for (const link of recipes.map((name) => join(cache, 'images', name))) {
-    rmSync(link, { force: true })
-    symlinkSync(id, link)
-  }
-}
-publishImage(FIRST)
-t.teardown(() => rmSync(cache, { recursive: true }))
-
-const { home, step } = storyIn(t, openHome(t, { SLIPWAY_CACHE: cache }), 'kube')
+const { settings, publishImage } = movingImage(t)
+const { home, step } = storyIn(t, openHome(t, settings), 'kube')
 const kube = clusterIn(home, 'kube')
 
 const pods = (app: string, more = {}) => ({

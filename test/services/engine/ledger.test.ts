@@ -1,5 +1,6 @@
 import { PluginError } from '../../../plugins/sdk/index.ts'
-import { deleteDeployment, lockOf } from '../../../services/engine/deployments.ts'
+import { deleteDeployment } from '../../../services/engine/deployments.ts'
+import { lockOf } from '../../../services/engine/lock/index.ts'
 import { releaseResource, requestCheck, requestResource } from '../../../services/engine/ledger/provider-ledger.ts'
 import { sweep } from '../../../services/engine/ledger/strays.ts'
 import { DEFAULT_TENANT } from '../../../services/store/index.ts'

@@ -1,6 +1,6 @@
 import { getBlueprint, modelOf } from '../../../services/engine/blueprints.ts'
 import { situationOf } from '../../../services/engine/executions.ts'
-import { differenceFrom } from '../../../services/engine/workflows/update.ts'
+import { differenceFrom } from '../../../services/engine/workflows/update-plan.ts'
 import { DEFAULT_TENANT } from '../../../services/store/index.ts'
 import { onBothSetups } from '../../support/setups.ts'
 import { probeBlueprint, probeNode, probeRig, refuse } from './probe.ts'

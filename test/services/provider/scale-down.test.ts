@@ -221,7 +221,7 @@ await t.test('a maintenance window follows the clock on the wall', async (t) => 
 
 await t.test('a surplus is taken from the machines that are least missed', async (t) => {
   const member = (name: string, node, pods = [], phase = 'ready') => ({
-    machine: { name, phase, createdAt: '' },
+    machine: { key: name, name, phase, createdAt: '', spec: {} },
     node,
     pods,
   })
@@ -242,4 +242,6 @@ await t.test('a surplus is taken from the machines that are least missed', async
   t.strictSame(above(6), ['failed', ''])
   t.strictSame(above(3), ['failed coming silent empty', ''])
   t.strictSame(above(0), ['failed coming silent empty busy', 'pinned holder'])
+  members[3].machine.spec = { purpose: { isUpgrade: true, replaces: ['busy'] } }
+  t.strictSame(above(6), ['', ''], "an upgrade's successor is not counted beside its forerunner")
 })

@@ -77,7 +77,7 @@ onBothSetups(async (t, { databaseUrl }) => {
   })
 
   await t.test('a store from a newer release is refused, untouched', async (t) => {
-    await raw`insert into formats values (99)`.execute(sql)
-    await t.rejects(openStore(location, key), /has format 99.*Run the newer release/)
+    await raw`insert into formats values (99, '7.1.0')`.execute(sql)
+    await t.rejects(openStore(location, key), /written by Slipway 7.1.0, in format 99.*Run Slipway 7.1.0 or later/)
   })
 })
