@@ -74,7 +74,7 @@ await step('a control plane that stands is not put back unasked', async (t) => {
   t.match(taken, { reason: 'asked for', kubernetes_version: '1.34.3' })
   t.match(await home.attempt(['clusters', 'restore', 'kube']), {
     code: 1,
-    stderr: /The control plane answers.*--roll-back/,
+    stderr: /A machine still holds the control plane.*--roll-back/,
   })
   t.match(await home.attempt(['clusters', 'restore', 'kube', '--snapshot', 'x']), {
     code: 1,

@@ -54,6 +54,16 @@ await step('the former manager goes on after its snapshot', async (t) => {
   made = await keysIn(former)
 })
 
+await step("a cluster's own administrator cannot stop it", async (t) => {
+  const lease = ['lease/slipway-provider', '-n', 'kube-system']
+  const mandate = (await before.read(...lease)).metadata.annotations['slipway.io/mandate']
+  await before.kubectl('annotate', '--overwrite', ...lease, `slipway.io/mandate=${mandate} in term 9999999999999`)
+  await eventually(() => /has taken the cluster over/.test(readFileSync(join(former.home, 'manager.log'), 'utf8')))
+  t.equal((await former.json('snapshots', 'status')).standing, 'acting')
+  await before.kubectl('annotate', '--overwrite', ...lease, `slipway.io/mandate=${mandate}`)
+  await eventually(async () => (await before.read(...lease)).spec.holderIdentity)
+})
+
 await step('a restored manager only observes', async (t) => {
   await home.slipway('snapshots', 'restore', backup, '--key-file', join(former.home, 'secret.key'))
   t.match(await home.json('clusters', 'status', 'kube'), { trouble: null })

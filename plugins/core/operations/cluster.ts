@@ -13,7 +13,7 @@ import { isOfKind } from '../resources.ts'
 import { AddOnProperties, addOnSpec } from './add-ons.ts'
 import { networkOf, operationsOf, ownResources, targetResources } from './node.ts'
 import { needsOverlay, range, refuseOverlap } from './pod-network.ts'
-import { prepareUpgrade, restore, snapshot } from './recovery.ts'
+import { confirmLost, prepareUpgrade, restore, snapshot } from './recovery.ts'
 import { checkStatus, heal, operation } from './resource.ts'
 import { ScalingProperties, scalingSpec } from './scaling.ts'
 import { KubernetesVersion } from './units.ts'
@@ -130,6 +130,7 @@ export const cluster = {
     await probe(context)
   }),
   probe: operation(probe),
+  confirm_lost: confirmLost,
   snapshot,
   prepare_upgrade: prepareUpgrade,
   restore,

@@ -56,6 +56,8 @@ export const prepareUpgrade: Operation = {
     const spec = { ...cluster.spec, kubernetesVersion: version }
     if (spec.attached) await refuseAhead(version, context)
     else {
+      // An earlier release did not record the version that runs, and the spec is about to name another.
+      if (!cluster.state?.kubernetesVersion) await context.ledger.converge(cluster.key)
       const cloud = await onCloudOf(cluster, context)
       for (const { architecture } of await membersOf(spec, cloud))
         await lockBinaries('controlPlane', spec, architecture, cloud)
@@ -69,6 +71,22 @@ export const prepareUpgrade: Operation = {
       }
     }
     return null
+  },
+}
+
+/** A machine that is stopped or out of reach may hold a whole etcd, so silence is not enough. */
+export const confirmLost: Operation = {
+  async run(inputs, context) {
+    const { id, at } = validate(z.object({ id: z.string(), at: z.number() }), inputs, 'inputs')
+    const finding = await context.ledger.check((await ownCluster(context)).key).then(
+      ({ phase }) => phase !== 'lost' && 'A machine still holds the control plane',
+      (error: Error) => `A machine may still hold the control plane (${error.message})`,
+    )
+    if (!finding) return null
+    throw new PluginError(
+      'invalid',
+      `${finding}, which would lose all that has changed since the snapshot ${id}, of ${new Date(at).toISOString()}. Nothing was changed. The heal workflow may bring it back whole. To go ahead, start afresh with --roll-back.`,
+    )
   },
 }
 

@@ -127,7 +127,7 @@ export const restore: Spec<OfCluster & { snapshot?: string; rollBack?: boolean }
   summary: 'Rebuild a lost control plane from an etcd snapshot',
   flags: [
     flag('--snapshot <id>', 'The one to use (default: the newest)'),
-    flag('--roll-back', 'Although the control plane still answers'),
+    flag('--roll-back', 'Although a machine still holds the control plane'),
     ...FOLLOW_FLAGS,
   ],
   examples: ['clusters restore kube', 'clusters restore kube --snapshot ID --roll-back'],

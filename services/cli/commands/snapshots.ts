@@ -96,7 +96,7 @@ function describeTakeover({ is_former_stopped, adopted, unknown, warnings }: Tak
   const paragraphs = [
     is_former_stopped
       ? 'This manager has taken over, and the former one has stopped acting.'
-      : 'This manager has taken over. The former one did not answer. It stops when it next reaches one of its clusters: if it has none, see that it is not started again.',
+      : 'This manager has taken over. The former one did not answer. It stops when it next reaches one of its clusters: if it has none, see that it is not started again. A deployment that it installed after the snapshot is not known here.',
     adopted.length > 0 && `Adopted, as made since the snapshot:\n${table(adopted, [...columns])}`,
     unknown.length > 0 &&
       `Made since the snapshot, and not known to a cluster. These are left as they are:\n${table(unknown, [...columns])}`,
@@ -123,7 +123,7 @@ export const commands: Group = [
     summary: 'Have a restored manager stop the former one, adopt what that has made since, and act',
     flags: [
       flag('--former <url>', 'Where the former manager is now'),
-      flag('-f, --force', 'Although a cluster or a cloud does not answer'),
+      flag('-f, --force', 'Although a cluster or a cloud does not answer, or the snapshot lacks a deployment'),
     ],
     examples: ['snapshots take-over'],
     call: ({ snapshots }, { former, force }: { former?: string; force?: boolean }) =>

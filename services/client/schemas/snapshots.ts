@@ -13,6 +13,9 @@ export const restored = z.object({ id: z.string(), deployments: z.array(z.string
 
 export const authority = z.object({ standing: z.enum(['acting', 'observing', 'superseded']), term: z.int() })
 
+/** `charges` is sealed: only the successor learns which deployments the former manager has. */
+export const succession = authority.pick({ standing: true }).extend({ charges: z.string() })
+
 export const newTakeover = z.object({
   /** Where the former manager is, if that is not where it last said that it listened. */
   former_url: z.url({ protocol: /^https?$/ }).nullish(),

@@ -4,7 +4,7 @@ import type { Engine } from '../engine.ts'
 import { messageOf, Refusal } from '../refusal.ts'
 import { Secrecy } from '../secrecy.ts'
 import { newRecord } from './intents.ts'
-import { editLedger, getRecord, keyOf, PROVIDER } from './records.ts'
+import { cloudIdOf, editLedger, getRecord, keyOf, PROVIDER } from './records.ts'
 import { listAll, TAGGED, type TaggedKind } from './strays.ts'
 
 // A ledger that has been restored lacks what was made after its snapshot, and still has what was removed.
@@ -12,8 +12,16 @@ import { listAll, TAGGED, type TaggedKind } from './strays.ts'
 /** It carries the deployment's tags, under a key that the ledger has never had. */
 export type Foundling = { kind: TaggedKind; network: string; state: Identified }
 
-/** `keys` are those of all that the clouds hold, known or not. */
-export type Findings = { foundlings: Foundling[]; keys: Set<string> }
+export type Findings = {
+  foundlings: Foundling[]
+  /** Each has a row's key, and stands in place of the one that the row names. */
+  remade: Identified[]
+  /** Of all that the clouds hold, known or not. */
+  keys: Set<string>
+}
+
+/** The owner of a row that only keeps a sweep from deleting data. */
+const NOBODY = 'unknown'
 
 export async function findFoundlings(
   engine: Engine,
@@ -21,15 +29,19 @@ export async function findFoundlings(
   signal: AbortSignal,
 ): Promise<Findings> {
   const { sql } = engine.store
-  const findings: Findings = { foundlings: [], keys: new Set() }
+  const findings: Findings = { foundlings: [], remade: [], keys: new Set() }
   const secrecy = new Secrecy()
   async function search(network: ResourceRecord): Promise<void> {
     const { iaas } = await engine.clouds.account(network, secrecy)
     for (const kind of Object.keys(TAGGED) as TaggedKind[]) {
-      for (const state of await listAll<Identified>(iaas[TAGGED[kind]], keyOf(engine, network).owner, signal)) {
-        const isNew = !findings.keys.has(state.key) && !(await resources.find(sql, state.key))
-        if (isNew) findings.foundlings.push({ kind, network: network.key, state })
+      const listed = await listAll<Identified>(iaas[TAGGED[kind]], keyOf(engine, network).owner, signal)
+      const ids = new Set<unknown>(listed.map(({ id }) => id))
+      for (const state of listed) {
+        if (findings.keys.has(state.key)) continue
         findings.keys.add(state.key)
+        const record = await resources.find(sql, state.key)
+        if (!record || record.owner === NOBODY) findings.foundlings.push({ kind, network: network.key, state })
+        else if (['ready', 'lost'].includes(record.phase) && !ids.has(cloudIdOf(record))) findings.remade.push(state)
       }
     }
   }
@@ -62,9 +74,34 @@ export function enrol(
     if (namesake) await edit.update(namesake, { phase: 'deleted', dueAt: null })
     const { cloud } = await getRecord(edit.tx, request.parent ?? '')
     const record = newRecord(engine, { deployment, owner: PROVIDER, request }, cloud, request.spec as JsonObject)
-    await edit.insert({ ...record, key: state.key, state, phase: 'ready', dueAt: null })
+    const row = { ...record, key: state.key, state, phase: 'ready', dueAt: null } as const
+    const retained = await resources.find(edit.tx, state.key)
+    await (retained ? edit.update(retained, row) : edit.insert(row))
     return true
   })
+}
+
+/** Records a disk or a snapshot as an uninstall does one that it keeps. It may hold the only copy of something. */
+export async function retain(engine: Engine, deployment: DeploymentRecord, found: Foundling): Promise<void> {
+  const { kind, network, state } = found
+  if (kind !== 'volume' && kind !== 'snapshot') return
+  await editLedger(engine, { deployment: deployment.uid, write: engine.store.transaction }, async (edit) => {
+    if (await resources.find(edit.tx, state.key)) return
+    const request = { kind, name: state.key, parent: network } as ResourceRequest
+    const record = newRecord(
+      engine,
+      { deployment, owner: NOBODY, request },
+      (await getRecord(edit.tx, network)).cloud,
+      {},
+    )
+    await edit.insert({ ...record, key: state.key, state, phase: 'deleted', adopted: true, dueAt: null })
+  })
+}
+
+export function takeAsRemade(engine: Engine, { uid }: DeploymentRecord, state: Identified): Promise<ResourceRecord> {
+  return editLedger(engine, { deployment: uid, write: engine.store.transaction }, async (edit) =>
+    edit.update(await getRecord(edit.tx, state.key), { state, phase: 'ready' }),
+  )
 }
 
 /** Has all that the provider asked for looked up, and no disk taken for unused: it may have been written to since. */

@@ -44,24 +44,14 @@ async function snapshotFor(
   )
 }
 
-/** A control plane that still answers is snapshotted first, so that going back can itself be undone. */
-async function spareWhatStands(
-  run: Run,
-  cluster: string,
-  { id, at }: Pick<EtcdSnapshot, 'id' | 'at'>,
-  rollBack: boolean,
-): Promise<void> {
+/** So that going back can itself be undone. A control plane that does not answer may be past giving one. */
+async function snapshotWhatStands(run: Run, cluster: string): Promise<void> {
   const { failures } = await run.perform('probe', () => [
     { ...builtInTask(cluster, 'cluster.probe'), ignoreFailure: true },
   ])
-  if (failures.length > 0) return
-  if (!rollBack) {
-    refuseIf(
-      `The control plane answers, and would lose all that has changed since the snapshot ${id}, of ${new Date(at).toISOString()}. Nothing was changed. To go ahead, start it afresh with --roll-back.`,
-    )
-  }
+  const task = builtInTask(cluster, 'cluster.snapshot', { reason: 'before a restore' })
   mustSucceed(
-    await run.perform('snapshot', () => [builtInTask(cluster, 'cluster.snapshot', { reason: 'before a restore' })]),
+    await run.perform('snapshot', () => [{ ...task, retries: 2, ...(failures.length > 0 && { ignoreFailure: true }) }]),
   )
 }
 
@@ -88,9 +78,11 @@ export const restoreCluster = defineWorkflow({
         now: run.engine.clock.now(),
       }
     })
-    await spareWhatStands(run, cluster, snapshot, given.roll_back || run.isDry)
+    const confirming = { ...builtInTask(cluster, 'cluster.confirm_lost', snapshot), retries: 0 }
+    if (!given.roll_back) mustSucceed(await run.perform('confirm', () => [confirming]))
     mustSucceed(await run.perform('machines', () => machines.map((id) => builtInTask(id, 'machine.revive'))))
     mustSucceed(await run.perform('balancers', () => balancers.map((id) => builtInTask(id, 'load_balancer.update'))))
+    if (given.roll_back) await snapshotWhatStands(run, cluster)
     mustSucceed(
       await run.perform('restore', () => [builtInTask(cluster, 'cluster.restore', { snapshot: snapshot.id, at: now })]),
     )

@@ -128,7 +128,7 @@ export async function planUpgrade(situation: Situation, wish: Wish, isPreview: b
   })
   const pools = live.filter(({ kind }) => kind === 'pool')
   const nodes = [cluster, ...pools].map(({ owner }) => deployment.instance(owner).nodeId)
-  if (to !== from || to !== cluster.spec.kubernetesVersion)
+  if ([from, cluster.spec.kubernetesVersion, locked[VERSION_ENTRY] ?? to].some((version) => version !== to))
     moves.unshift({ name: VERSION_ENTRY, locked: from, upstream: to, movedBy: 'choice', nodes })
   const planned = withMoves(situation, update, { moves, warnings })
 

@@ -4,15 +4,20 @@ import { yieldTo } from '../../engine/authority.ts'
 import type { Engine } from '../../engine/engine.ts'
 import { Refusal } from '../../engine/refusal.ts'
 import { type DeploymentRecord, settings } from '../../store/index.ts'
+import { proofOf, termIn } from '../snapshots/succession.ts'
 import { kubernetesOf, standingCluster } from './kubernetes.ts'
 
 // Two managers of one lineage share no store. What they do share is each cluster, whose Lease says who is the later.
 
 const LEASE = `/apis/coordination.k8s.io/v1/namespaces/${PROVIDER_LEASE.namespace}/leases/${PROVIDER_LEASE.name}`
 
+/** Whoever administers a cluster can write its Lease, and must not be able to stop the manager of all the others. */
+const PROOF = 'slipway.io/succession'
+
 export interface Mandate {
   /** Undefined when the Lease names no manager of this cluster. */
   readonly term: number | undefined
+  readonly proof: string
   write(term: number): Promise<unknown>
 }
 
@@ -26,8 +31,11 @@ export async function readMandate(engine: Engine, deployment: DeploymentRecord):
   const mandate = annotations[MANDATE] ?? ''
   return {
     term: mandate.startsWith(mandateOf(key)) ? termOf(mandate) : undefined,
+    proof: annotations[PROOF] ?? '',
     write: (term) =>
-      kubernetes.call('PATCH', LEASE, { body: { metadata: { annotations: { [MANDATE]: mandateOf(key, term) } } } }),
+      kubernetes.call('PATCH', LEASE, {
+        body: { metadata: { annotations: { [MANDATE]: mandateOf(key, term), [PROOF]: proofOf(engine, term) } } },
+      }),
   }
 }
 
@@ -36,7 +44,7 @@ export async function claimCluster(engine: Engine, deployment: DeploymentRecord)
   const [mandate, { term }] = [await readMandate(engine, deployment), await settings.authority(engine.store.sql)]
   // An etcd snapshot brings back the term of its time.
   if (mandate.term !== undefined && mandate.term < term) await mandate.write(term)
-  if (mandate.term !== undefined && mandate.term > term && (await yieldTo(engine, mandate.term))) {
-    throw new Error('Another manager has taken the cluster over.')
-  }
+  if (mandate.term === undefined || mandate.term <= term) return
+  if (termIn(engine, mandate.proof) === mandate.term) await yieldTo(engine, mandate.term)
+  throw new Error(`Another manager has taken the cluster over, as the annotation ${MANDATE} of its Lease says.`)
 }

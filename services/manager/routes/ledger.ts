@@ -92,6 +92,8 @@ export const ledgerRoutes: Route[] = [
     async handle(call) {
       // The first release's provider names none. Nor does a user's own program.
       refuseDistant(call.query.release ?? (call.caller.provides ? FIRST_VERSION : VERSION))
+      // A provider would bring its cluster in line with a ledger that is out of date.
+      await refuseIfIdle(call.engine)
       return watchResources(call.engine, (await seenDeployment(call, call.params.id)).uid, signalOf(call))
     },
   }),

@@ -4,7 +4,15 @@ import { z } from 'zod'
 import type { Snapshot } from '../../client/index.ts'
 import { CLOUDIFY_API, SLIPWAY_API } from '../../client/paths.ts'
 import { byId } from '../../client/schemas/common.ts'
-import { authority, newTakeover, restoration, restored, snapshot, takeover } from '../../client/schemas/snapshots.ts'
+import {
+  authority,
+  newTakeover,
+  restoration,
+  restored,
+  snapshot,
+  succession,
+  takeover,
+} from '../../client/schemas/snapshots.ts'
 import { Refusal } from '../../engine/refusal.ts'
 import { backups, keys, settings } from '../../store/index.ts'
 import { listRoute, pageOf } from '../http/reads.ts'
@@ -12,7 +20,8 @@ import { type Call, type Route, route, signalOf } from '../http/route.ts'
 import { withUpload } from '../http/uploads.ts'
 import { fileOf, findSnapshot, getSnapshot, listSnapshots } from '../snapshots/files.ts'
 import { restoreStore } from '../snapshots/restore.ts'
-import { heedSuccessor, SUCCESSIONS, takeOver } from '../snapshots/takeover.ts'
+import { heedSuccessor, SUCCESSIONS, termIn } from '../snapshots/succession.ts'
+import { takeOver } from '../snapshots/takeover.ts'
 
 const URL = `${CLOUDIFY_API}/snapshots`
 const MOST_BYTES = 256 * 2 ** 30
@@ -150,11 +159,11 @@ export const snapshotRoutes: Route[] = [
     access: 'anyone',
     audited: false,
     body: z.object({ proof: z.string().max(1000) }),
-    reply: authority.pick({ standing: true }),
+    reply: succession,
     async handle({ engine, body }) {
-      if (!(await heedSuccessor(engine, body.proof)))
-        throw new Refusal('forbidden_error', 'That is no proof of a successor.')
-      return { standing: (await settings.authority(engine.store.sql)).standing }
+      const term = termIn(engine, body.proof)
+      if (term === undefined) throw new Refusal('forbidden_error', 'That is no proof of a successor.')
+      return heedSuccessor(engine, term)
     },
   }),
 ]

@@ -1,17 +1,22 @@
 import type { Takeover } from '../../client/index.ts'
 import { deploymentContext } from '../../engine/deployment-context.ts'
 import type { Engine } from '../../engine/engine.ts'
-import { doubtLedger, enrol, findFoundlings } from '../../engine/ledger/foundlings.ts'
+import { doubtLedger, enrol, findFoundlings, retain, takeAsRemade } from '../../engine/ledger/foundlings.ts'
 import { isStanding } from '../../engine/ledger/provider-ledger.ts'
 import { isAttachedCluster, toResource } from '../../engine/ledger/records.ts'
 import { messageOf } from '../../engine/refusal.ts'
 import { Secrecy } from '../../engine/secrecy.ts'
 import { runningVersion } from '../../engine/workflows/kubernetes-version.ts'
-import { type DeploymentRecord, resources } from '../../store/index.ts'
+import { type DeploymentRecord, type ResourceRecord, resources } from '../../store/index.ts'
 import { type Kubernetes, kubernetesOf, pagesOf } from '../clusters/kubernetes.ts'
 import { type Objects, RECOGNISED, recognise } from './recognise.ts'
 
 export type Harvest = Omit<Takeover, 'is_former_stopped'>
+
+/** Throws, unless the takeover is to go on without that deployment's news. */
+export type Doubt = (deployment: string, reason: unknown) => undefined
+
+type Adoption = { harvest: Harvest; doubt: Doubt; isActing: boolean }
 
 const NOTHING: Objects = { nodes: [], volumes: [], services: [], contents: [] }
 
@@ -48,38 +53,51 @@ async function meet(
 export async function adoptInto(
   engine: Engine,
   deployment: DeploymentRecord,
-  harvest: Harvest,
+  { harvest, doubt, isActing }: Adoption,
   signal: AbortSignal,
 ): Promise<void> {
   const { id, uid } = deployment
   const live = (): ReturnType<typeof resources.listLive> => resources.listLive(engine.store.sql, { deployment: uid })
   await doubtLedger(engine, deployment)
-  const { foundlings, keys } = await findFoundlings(engine, deployment, signal)
+  const { foundlings, remade, keys } = await findFoundlings(engine, deployment, signal)
   const cluster = (await live()).find((record) => record.kind === 'cluster' && isStanding(record))
   const kubernetes = cluster && (await kubernetesOf(engine, deployment))
-  const objects = kubernetes && foundlings.length > 0 ? await objectsIn(kubernetes) : NOTHING
+  const objects =
+    kubernetes && foundlings.length > 0 && (await objectsIn(kubernetes).catch((error: unknown) => doubt(id, error)))
 
+  async function welcome(kind: string, machine: { key: string; name: string }): Promise<void> {
+    harvest.adopted.push({ deployment: id, kind, name: machine.name })
+    if (kind !== 'machine') return
+    await meet(engine, deployment, machine, signal).catch((error: unknown) =>
+      harvest.warnings.push(
+        `${id}: there is no way to log in to ${machine.name}, until it is replaced: ${messageOf(error)}`,
+      ),
+    )
+  }
+
+  // To a manager that acts, a second resource under one key is a twin that a late call made.
+  for (const state of isActing ? [] : remade) {
+    const record = await takeAsRemade(engine, deployment, state)
+    await welcome(record.kind, record)
+  }
   for (const kind of [...RECOGNISED, 'network']) {
     const rows = (await live()).map(toResource)
     for (const foundling of foundlings.filter((one) => one.kind === kind)) {
       const { state } = foundling
-      const request = recognise(foundling, objects, rows)
-      const isAdopted = request && (await enrol(engine, deployment, request, { state, keys }))
-      harvest[isAdopted ? 'adopted' : 'unknown'].push({
-        deployment: id,
-        kind,
-        name: isAdopted ? request.name : state.id,
-      })
-      if (!isAdopted || kind !== 'machine') continue
-      await meet(engine, deployment, { key: state.key, name: request.name }, signal).catch((error: unknown) =>
-        harvest.warnings.push(
-          `${id}: there is no way to log in to ${request.name}, until an upgrade replaces it: ${messageOf(error)}`,
-        ),
-      )
+      const request = recognise(foundling, objects || NOTHING, rows)
+      if (request && (await enrol(engine, deployment, request, { state, keys }))) {
+        await welcome(kind, { key: state.key, name: request.name })
+        continue
+      }
+      harvest.unknown.push({ deployment: id, kind, name: state.id })
+      await retain(engine, deployment, foundling)
     }
   }
+  if (kubernetes && !isAttachedCluster(cluster)) await compareVersions(kubernetes, cluster, harvest)
+}
 
-  if (!kubernetes || isAttachedCluster(cluster)) return
+async function compareVersions(kubernetes: Kubernetes, cluster: ResourceRecord, harvest: Harvest): Promise<void> {
+  const id = cluster.deploymentId
   const running = (await kubernetes.call<{ gitVersion: string }>('GET', '/version')).gitVersion.replace(
     /^v|[+-].*/g,
     '',

@@ -1,7 +1,4 @@
 import type { NewTakeover, Takeover } from '../../client/index.ts'
-import { nodeTransport } from '../../client/node-transport.ts'
-import { SLIPWAY_API } from '../../client/paths.ts'
-import { yieldTo } from '../../engine/authority.ts'
 import type { Engine } from '../../engine/engine.ts'
 import { isStanding } from '../../engine/ledger/provider-ledger.ts'
 import { messageOf, Refusal } from '../../engine/refusal.ts'
@@ -9,42 +6,11 @@ import { type DeploymentRecord, deployments, resources, settings } from '../../s
 import { type Mandate, readMandate } from '../clusters/mandate.ts'
 import { maintainCluster } from '../clusters/upkeep.ts'
 import type { Manager } from '../manager.ts'
-import { adoptInto, type Harvest } from './adopt.ts'
+import { adoptInto, type Doubt, type Harvest } from './adopt.ts'
+import { callFormer, chargesOf } from './succession.ts'
 
-export const SUCCESSIONS = `${SLIPWAY_API}/successions`
-
-const TELL_TIMEOUT_MS = 5000
 /** A provider reads its Lease every 2 s, and gives up after 7 s without it. Its manager stops when it does. */
 const FORMER_STOPS_WITHIN_MS = 10_000
-
-/** Only a store with the same data keys can seal this, or open it. */
-type Proof = { succeeds: string; term: number }
-
-/** For the former manager. Anything but a successor's proof changes nothing. */
-export async function heedSuccessor(engine: Engine, sealed: string): Promise<boolean> {
-  const { vault, managerId } = engine.store
-  const open = async (): Promise<Partial<Proof>> => Object(vault.open(sealed))
-  const { succeeds, term } = await open().catch((): Partial<Proof> => ({}))
-  return succeeds === managerId && typeof term === 'number' && yieldTo(engine, term)
-}
-
-async function tell({ store }: Engine, url: string, term: number): Promise<boolean> {
-  const body = JSON.stringify({ proof: store.vault.seal({ succeeds: store.managerId, term } satisfies Proof) })
-  const request = {
-    method: 'POST',
-    headers: { 'content-type': 'application/json' },
-    body,
-    signal: AbortSignal.timeout(TELL_TIMEOUT_MS),
-  }
-  try {
-    let text = ''
-    for await (const piece of (await nodeTransport()({ ...request, url: new URL(SUCCESSIONS, url) })).text)
-      text += piece
-    return JSON.parse(text).standing === 'superseded'
-  } catch {
-    return false
-  }
-}
 
 /** What only one computer can reach stays with that computer's home, unless that is this computer. */
 async function inheritHosts(
@@ -90,12 +56,30 @@ async function mandateIn(
   })
 }
 
-async function withResources({ store: { sql } }: Engine): Promise<DeploymentRecord[]> {
-  const uids = new Set((await resources.listLive(sql, { kind: 'network' })).map(({ deployment }) => deployment))
-  return (await Promise.all([...uids].map((uid) => deployments.findByUid(sql, uid)))).filter((one) => one !== undefined)
+/** No cloud lists what a deployment has unless it is known by name, so one that the snapshot lacks would bill on unseen. */
+async function refuseLater(engine: Engine, urls: string[], doubt: Doubt): Promise<void> {
+  for (const answer of await Promise.all(urls.map((url) => callFormer(engine, url, 0)))) {
+    for (const { uid, id } of answer?.charges ?? []) {
+      if (await deployments.findByUid(engine.store.sql, uid)) continue
+      doubt(id, 'It was installed after the snapshot. Restore a later one.')
+    }
+  }
 }
 
-/** It can be repeated from the start, after a failure at any point. */
+/** Says whether the former manager has confirmed that it stopped. */
+async function stopFormer(
+  engine: Engine,
+  { urls, mandates, term }: { urls: string[]; mandates: Mandate[]; term: number },
+  signal: AbortSignal,
+): Promise<boolean> {
+  for (const mandate of mandates) await mandate.write(term)
+  const answers = await Promise.all(urls.map((url) => callFormer(engine, url, term)))
+  const isStopped = answers.some((answer) => answer?.isStopped)
+  if (!isStopped && mandates.length > 0) await engine.clock.sleep(FORMER_STOPS_WITHIN_MS, signal)
+  return isStopped
+}
+
+/** It can be repeated after a failure at any point, and after `force`, to adopt what did not answer then. */
 export async function takeOver(
   manager: Manager,
   { former_url, force }: NewTakeover,
@@ -104,35 +88,38 @@ export async function takeOver(
   const { engine } = manager
   const { store, clock, queue } = engine
   const before = await settings.authority(store.sql)
-  if (before.standing === 'acting')
+  const isActing = before.standing === 'acting'
+  if (isActing && before.term === 0)
     throw new Refusal('conflict_error', 'This manager acts already. Only a restored one takes over.')
   const harvest: Harvest = { adopted: [], unknown: [], warnings: [] }
-  const tolerate =
-    ({ id }: DeploymentRecord) =>
-    (error: unknown): undefined => {
-      signal.throwIfAborted()
-      if (!force)
-        throw new Refusal(
-          'unreachable_error',
-          `This manager still only observes, because of ${id}: ${messageOf(error)}\nTo take over without what was made there since the snapshot, add --force.`,
-        )
-      harvest.warnings.push(`${id}: what was made since the snapshot is not adopted. ${messageOf(error)}`)
-    }
+  const doubt: Doubt = (id, reason) => {
+    signal.throwIfAborted()
+    if (!force && !isActing)
+      throw new Refusal(
+        'unreachable_error',
+        `This manager still only observes, because of ${id}: ${messageOf(reason)}\nTo take over without what was made there since the snapshot, add --force.`,
+      )
+    harvest.warnings.push(`${id}: what was made since the snapshot is not adopted. ${messageOf(reason)}`)
+  }
 
-  const charges = await inheritHosts(manager, await withResources(engine), harvest)
-  const mandates = (
-    await Promise.all(charges.map((one) => mandateIn(engine, one, signal).catch(tolerate(one))))
-  ).filter((one) => one?.term !== undefined)
-  const term = Math.max(clock.now(), before.term + 1, ...mandates.map((mandate) => (mandate?.term ?? 0) + 1))
-  for (const mandate of mandates) await mandate?.write(term)
   const others = (await settings.seats(store.sql)).filter(({ hostId }) => hostId !== engine.settings.hostId)
   const urls = former_url ? [former_url] : others.map(({ url }) => url)
-  const isStopped = (await Promise.all(urls.map((url) => tell(engine, url, term)))).includes(true)
-  if (!isStopped && mandates.length > 0) await clock.sleep(FORMER_STOPS_WITHIN_MS, signal)
+  await refuseLater(engine, urls, doubt)
+  const charges = await inheritHosts(manager, await chargesOf(engine), harvest)
+  const mandates = (
+    await Promise.all(
+      charges.map((one) => mandateIn(engine, one, signal).catch((error: unknown) => doubt(one.id, error))),
+    )
+  ).filter((one): one is Mandate => one?.term !== undefined)
+  const later = Math.max(clock.now(), before.term + 1, ...mandates.map((mandate) => (mandate.term ?? 0) + 1))
+  const term = isActing ? before.term : later
+  const isStopped = await stopFormer(engine, { urls, mandates: isActing ? [] : mandates, term }, signal)
 
-  for (const deployment of charges) await adoptInto(engine, deployment, harvest, signal).catch(tolerate(deployment))
+  for (const one of charges)
+    await adoptInto(engine, one, { harvest, doubt, isActing }, signal).catch((error: unknown) => doubt(one.id, error))
   signal.throwIfAborted()
-  await store.transaction((tx) => settings.setAuthority(tx, { standing: 'acting', term }))
+  if (!isActing) await store.transaction((tx) => settings.setAuthority(tx, { standing: 'acting', term }))
   queue.publish('clusters')
+  harvest.warnings = [...new Set(harvest.warnings)]
   return { is_former_stopped: isStopped, ...harvest }
 }

@@ -20,6 +20,10 @@ await t.test('a tag is resolved', async (t) => {
         !searchParams.get('scope').includes('private') || headers.authorization === `Basic ${btoa('me:pw')}`
       return void response.writeHead(isAllowed ? 200 : 401).end('{"token": "pass"}')
     }
+    if (pathname.includes('/moved/')) {
+      const location = url.replace('/moved/', '/')
+      return void response.writeHead(307, { location: `${origin.replace('127.0.0.1', 'localhost')}${location}` }).end()
+    }
     if (headers.authorization !== 'Bearer pass') {
       return void response.writeHead(401, { 'www-authenticate': `Bearer realm="${origin}/token",service="hub"` }).end()
     }
@@ -44,6 +48,8 @@ await t.test('a tag is resolved', async (t) => {
     digestOf('/v2/private/web/manifests/latest'),
   )
   await t.rejects(resolve(`${host}/private/web`), /wants another login/)
+  t.equal(await resolve(`${host}/moved/web:2`), digestOf('/v2/web/manifests/2'))
+  await t.rejects(resolve(`${host}/moved/private/web`, { logins: { [host]: 'me:pw' } }), /wants another login/)
   await t.rejects(resolve(`${host}/missing:1`), /has no such image$/)
   await t.rejects(resolve('Not An Image'), /not the name of an image/)
 

@@ -12,6 +12,8 @@ import { startPostgres } from '../../support/databases.ts'
 import { ONE_NODE, openManager, scriptNode, uploadOf } from '../../support/manager.ts'
 import { until } from '../../support/until.ts'
 
+const DISK = { ...machine(), type: 'slipway.nodes.Volume', properties: { size: '1Gi' } }
+
 type Manager = Awaited<ReturnType<typeof openManager>>
 
 async function snapshotOf({ admin }: Manager, id = 'now') {
@@ -142,32 +144,64 @@ await t.test('a restored manager observes, and then stops the former one in mid-
   t.match(await heir.admin.run('fresh', 'install'), { status: 'terminated' })
 })
 
-await t.test(
-  'what a workflow has made since is reported and left, and a silent cloud holds the takeover up',
-  async (t) => {
-    const cloud = new Cloud({ hasIdempotencyTokens: false, visibilityDelayMs: 0 }, Date.now)
-    const state = { isDown: false }
-    const simulated = cloudPlugin(cloud, async (_request, effect) =>
-      state.isDown ? Promise.reject(new Error('No answer.')) : effect(),
-    )
-    const open = () => openManager(t, {}, {}, { core: coreWithoutSsh, simulated })
-    const [former, heir] = [await open(), await open()]
-    await former.admin.deploy('app', { node_templates: { network: NETWORK, web: machine() } })
-    await former.admin.run('app', 'install')
-    await restore(heir, await snapshotOf(former), former.masterKey)
-    await former.admin.run('app', 'scale', { scalable_entity_name: 'web', delta: 1 })
+/** A former manager with one machine, and its heir, on one simulated cloud. */
+async function lineage(t) {
+  const cloud = new Cloud({ hasIdempotencyTokens: false, visibilityDelayMs: 0 }, Date.now)
+  const state = { isDown: false }
+  const simulated = cloudPlugin(cloud, async (_request, effect) =>
+    state.isDown ? Promise.reject(new Error('No answer.')) : effect(),
+  )
+  const open = () => openManager(t, {}, {}, { core: coreWithoutSsh, simulated })
+  const [former, heir] = [await open(), await open()]
+  await former.admin.deploy('app', { node_templates: { network: NETWORK, web: machine(), disk: DISK } })
+  await former.admin.run('app', 'install')
+  await restore(heir, await snapshotOf(former), former.masterKey)
+  return { cloud, state, former, heir }
+}
 
-    state.isDown = true
+await t.test('what a workflow has made since is reported, and no sweep deletes such a disk', async (t) => {
+  const { cloud, state, former, heir } = await lineage(t)
+  for (const scalable_entity_name of ['web', 'disk']) await former.admin.run('app', 'scale', { scalable_entity_name })
+  t.match(await heir.request(heir.admin.headers, 'GET', '/api/slipway/v1/deployments/app/ledger'), {
+    body: { message: /only observes/ },
+  })
+
+  state.isDown = true
+  await t.rejects(heir.admin.snapshots.takeOver({}), /still only observes, because of app: simulated cannot be listed/)
+  t.match(await heir.admin.snapshots.takeOver({ force: true }), {
+    warnings: [/app: what was made since .* not adopted/],
+  })
+  state.isDown = false
+  for (const time of ['after a forced takeover', 'and again']) {
+    const { adopted, unknown } = await heir.admin.snapshots.takeOver({})
+    t.same([adopted, unknown.map(({ kind }) => kind)], [[], ['machine', 'volume']], time)
+  }
+  t.equal(cloud.things.size, 5)
+  t.match(await heir.admin.resources.sweep(true), { strays: [{ kind: 'machine' }], retained: [{ kind: 'volume' }] })
+  t.equal(cloud.things.size, 4)
+})
+
+await t.test('a machine that was made anew under its key is no stray', async (t) => {
+  const { cloud, heir } = await lineage(t)
+  const [id, thing] = [...cloud.things].find(([, { kind }]) => kind === 'machine')
+  cloud.things.delete(id)
+  cloud.things.set('remade', { ...thing, id: 'remade' })
+  t.match(await heir.admin.snapshots.takeOver({}), { adopted: [{ kind: 'machine' }] })
+  t.same((await heir.admin.resources.sweep(false)).strays, [])
+})
+
+await t.test(
+  'a deployment that the snapshot lacks holds the takeover up, and the former manager goes on',
+  async (t) => {
+    const { former, heir } = await lineage(t)
+    await former.admin.deploy('late', { node_templates: { network: NETWORK } })
+    await former.admin.run('late', 'install')
     await t.rejects(
-      heir.admin.snapshots.takeOver({}),
-      /still only observes, because of app: simulated cannot be listed: No answer/,
+      heir.admin.snapshots.takeOver({ former_url: former.url }),
+      /because of late: It was installed after/,
     )
-    state.isDown = false
-    t.match(await heir.admin.snapshots.takeOver({}), {
-      adopted: { length: 0 },
-      unknown: [{ deployment: 'app', kind: 'machine' }],
-    })
-    t.equal(cloud.things.size, 3)
+    await restore(heir, await snapshotOf(former, 'later'), former.masterKey)
+    t.match(await heir.admin.snapshots.takeOver({ former_url: former.url }), { is_former_stopped: true })
   },
 )
 

@@ -243,5 +243,5 @@ await t.test('a surplus is taken from the machines that are least missed', async
   t.strictSame(above(3), ['failed coming silent empty', ''])
   t.strictSame(above(0), ['failed coming silent empty busy', 'pinned holder'])
   members[3].machine.spec = { purpose: { isUpgrade: true, replaces: ['busy'] } }
-  t.strictSame(above(6), ['', ''], "an upgrade's successor is not counted beside its forerunner")
+  t.strictSame(above(5), ['failed', ''], "an upgrade's successor is not counted beside its forerunner")
 })

@@ -12,6 +12,7 @@ export type Access = { mirrors: Mirrors; logins: Logins; signal: AbortSignal }
 export const DOCKER_HUB = 'docker.io'
 
 const TIMEOUT_MS = 10_000
+const MOST_REDIRECTS = 5
 const DIGEST = /^sha256:[\da-f]{64}$/
 const REFERENCE = /^(?:([\w-]+(?:(?:\.[\w-]+)+(?::\d+)?|:\d+)|localhost)\/)?([a-z\d][a-z\d._/-]*)(?::(\w[\w.-]*))?$/
 
@@ -56,24 +57,38 @@ export async function resolveTag(reference: string, { mirrors, logins, signal }:
 
 async function ask(base: string, image: Image, login: string | undefined, signal: AbortSignal): Promise<string> {
   const url = `${base.replace(/(\/v2)?\/?$/, '')}/v2/${image.repository}/manifests/${image.tag}?ns=${image.host}`
-  const headers: Record<string, string> = { accept: ACCEPTED }
-  // Docker Hub counts a GET as a pull, and not a HEAD.
-  let reply = await send({ url, method: 'HEAD', headers, signal })
-  if (reply.status === 401) {
-    headers.authorization = await answerTo(reply, { image, login, signal })
-    reply = await send({ url, method: 'HEAD', headers, signal })
-  }
+  const { reply, ...request } = await head(new URL(url), { image, login, signal })
   if (reply.status === 404) throw new Error(`${base} has no such image`)
   if (reply.status === 401 || reply.status === 403) throw new Error(`${base} has no such image, or wants another login`)
   if (reply.status !== 200) throw new Error(`${base} answered ${reply.status}`)
   const stated = String(reply.headers['docker-content-digest'])
   if (DIGEST.test(stated)) return stated
-  const { status, text } = await send({ url, headers, signal })
+  const { status, text } = await send({ ...request, signal })
   if (status !== 200) throw new Error(`${base} answered ${status}`)
   return `sha256:${hash('sha256', text)}`
 }
 
 type Asker = { image: Image; login: string | undefined; signal: AbortSignal }
+
+/** Docker Hub counts a GET as a pull, and not a HEAD. A login does not follow a redirect to another origin. */
+async function head(
+  url: URL,
+  asker: Asker,
+  redirects = 0,
+): Promise<{ reply: Reply; url: URL; headers: Record<string, string> }> {
+  const { signal } = asker
+  const headers: Record<string, string> = { accept: ACCEPTED }
+  let reply = await send({ url, method: 'HEAD', headers, signal })
+  if (reply.status === 401) {
+    headers.authorization = await answerTo(reply, asker)
+    reply = await send({ url, method: 'HEAD', headers, signal })
+  }
+  const { location } = reply.headers
+  if (!location || reply.status < 300 || reply.status >= 400 || redirects === MOST_REDIRECTS)
+    return { reply, url, headers }
+  const next = new URL(location, url)
+  return head(next, next.origin === url.origin ? asker : { ...asker, login: undefined }, redirects + 1)
+}
 
 async function answerTo({ headers }: Reply, { image, login, signal }: Asker): Promise<string> {
   const challenge = headers['www-authenticate'] ?? ''
