@@ -1,4 +1,5 @@
 import { basename, join } from 'node:path'
+import { VERSION } from '../../../plugins/sdk/release.ts'
 import type { Client } from '../../client/index.ts'
 import type { Site } from '../../operator/install/deploy.ts'
 import type { Project, Watch } from '../../operator/project/watches.ts'
@@ -159,7 +160,7 @@ const deploy: Spec<Placed & { image: string; envSecret?: string; dryRun?: boolea
     flag('--env-secret <name>', "A Secret in the operator's namespace whose keys become its environment"),
     flag('--dry-run', 'Print the manifests, and change nothing'),
   ],
-  examples: ['operator deploy --image registry.example.com/slipway:0.1.0'],
+  examples: [`operator deploy --image registry.example.com/slipway:${VERSION}`],
   async run(given, session) {
     const { image, envSecret } = given
     if (!/(@sha256:[\da-f]{64}|:(?!latest$)[\w.-]+)$/.test(image))

@@ -20,14 +20,18 @@ export type Answer = { isStopped: boolean; charges: z.infer<typeof Charges> }
 export const proofOf = ({ store }: Engine, term: number): string =>
   store.vault.seal({ succeeds: store.managerId, term })
 
-/** The term that a successor has proved. */
-export function termIn({ store }: Engine, proof: string): number | undefined {
+function opened<Value>({ store }: Engine, sealed: string, schema: z.ZodType<Value>): Value | undefined {
   try {
-    const { succeeds, term } = Proof.parse(store.vault.open(proof))
-    return succeeds === store.managerId ? term : undefined
+    return schema.parse(store.vault.open(sealed))
   } catch {
     return undefined
   }
+}
+
+/** The term that a successor has proved. */
+export function termIn(engine: Engine, sealed: string): number | undefined {
+  const proof = opened(engine, sealed, Proof)
+  return proof?.succeeds === engine.store.managerId ? proof.term : undefined
 }
 
 /** The deployments that have something in a cloud. */
@@ -57,7 +61,8 @@ export async function callFormer(engine: Engine, url: string, term: number): Pro
     let text = ''
     for await (const piece of reply.text) text += piece
     const { standing, charges } = succession.parse(JSON.parse(text))
-    return { isStopped: standing === 'superseded', charges: Charges.parse(engine.store.vault.open(charges)) }
+    // They do not open if it has rotated its key since the snapshot.
+    return { isStopped: standing === 'superseded', charges: opened(engine, charges, Charges) ?? [] }
   } catch {
     return undefined
   }
