@@ -46,7 +46,8 @@ END
 
 # At uneven times, so that the machines of one control plane do not restart together.
 most=$((LIFETIME / 20 < 3600 ? LIFETIME / 20 : 3600))
-loop="while sleep \$((RANDOM % $most + 1)); do $etc/renew; done"
+# It waits for a pipe that stays silent, since a `sleep` would outlive the service.
+loop="exec 8<> <(:); while :; do read -ru 8 -t \$((RANDOM % $most + 1)); $etc/renew; done"
 grep -qsF "RANDOM % $most " /etc/slipway/services/renewal/run || start renewal bash -c "$loop"
 flock --unlock 9
 $etc/renew
