@@ -17,7 +17,9 @@ const entry = (name: string, description: string, replaces: string[], load: Entr
 
 export const PLUGIN_TABLE: readonly Entry[] = [
   entry('core', 'Networks, machines, pools and clusters on any cloud', [], () => import('./core/index.ts')),
-  entry('script', "A package's own scripts", ['script'], () => import('./script/index.ts')),
+  entry('script', 'Scripts and commands, here or over SSH', ['script', 'fabric'], () => import('./script/index.ts')),
+  entry('wagon', "Cloudify's Python plugins", [], () => import('./wagon/index.ts')),
+  entry('cloudify', 'Components, shared deployments, SSH keys and cloud-init', [], () => import('./cloudify/index.ts')),
   entry('ansible', "A package's playbooks", ['ansible'], () => import('./ansible/index.ts')),
   entry('kubernetes', 'Objects in a Kubernetes cluster', ['kubernetes'], () => import('./kubernetes/index.ts')),
   entry('local', 'Linux namespaces on this computer', [], () => import('./local/index.ts')),

@@ -1,9 +1,8 @@
-import { access, mkdtemp, rm, writeFile } from 'node:fs/promises'
-import { tmpdir } from 'node:os'
-import { dirname, join } from 'node:path'
+import { access, cp, writeFile } from 'node:fs/promises'
+import { dirname, join, relative } from 'node:path'
 import { z } from 'zod'
 import { asText, runPlaybook } from '../kit/ansible/index.ts'
-import { searchPath } from '../kit/run.ts'
+import { handOver, inSandbox } from '../kit/sandbox.ts'
 import { validate } from '../kit/validate.ts'
 import { type JsonObject, type Operation, type Plugin, PluginError } from '../sdk/index.ts'
 
@@ -35,28 +34,29 @@ async function sshSettings(inputs: z.infer<typeof Inputs>, home: string): Promis
 const run: Operation = {
   async run(given, context) {
     const inputs = validate(Inputs, given, 'inputs')
-    const playbook = await context.packageFile(inputs.playbook)
-    await access(playbook).catch((cause: unknown) => {
+    const [root, original] = [await context.packageFile('.'), await context.packageFile(inputs.playbook)]
+    await access(original).catch((cause: unknown) => {
       throw new PluginError('invalid', `The package has no playbook '${inputs.playbook}'.`, { cause })
     })
-    const home = await mkdtemp(join(tmpdir(), 'slipway-ansible-'))
-    try {
+    return inSandbox({}, async ({ folder, account, env: basics }) => {
+      const playbook = account ? join(folder, 'package', relative(root, original)) : original
+      if (account) await cp(root, join(folder, 'package'), { recursive: true, verbatimSymlinks: true })
+      const env = { ...basics, ...(await sshSettings(inputs, folder)) }
+      await handOver(folder, account)
       const { failure, report } = await runPlaybook({
         source: { playbook },
         variables: asText(inputs.vars) as JsonObject,
         inventory: inputs.inventory && asText(inputs.inventory),
         cwd: dirname(playbook),
-        // The manager's own environment holds its keys and passwords, so none of it is passed on.
-        env: { PATH: searchPath(), HOME: home, ...(await sshSettings(inputs, home)) },
+        env,
+        account,
         signal: context.signal,
         onLine: (line) => line && context.log('info', line),
       })
       Object.assign(context.instance.runtimeProperties, report?.stats)
       if (failure) throw new PluginError(report ? 'transient' : 'invalid', failure)
       return report?.counts
-    } finally {
-      await rm(home, { recursive: true, force: true })
-    }
+    })
   },
 }
 

@@ -8,7 +8,7 @@ import type { Login } from '../sdk/index.ts'
 const PUBLIC_KEY = /(?:^|\s)(ssh-ed25519|ssh-rsa|ecdsa-sha2-nistp(?:256|384|521))\s+([A-Za-z\d+/=]+)/g
 
 /** Takes a `.pub` file, lines of `known_hosts`, or what ssh-keyscan prints. */
-const HostKeys = z
+export const HostKeys = z
   .string('expected a line of /etc/ssh/ssh_host_ed25519_key.pub, by which the host is known')
   .transform((text) => [...text.matchAll(PUBLIC_KEY)].map(([, type, key]) => `${type} ${key}`))
   .refine((keys) => keys.length > 0, 'expected a public key such as "ssh-ed25519 AAAA…", not its fingerprint')

@@ -10,6 +10,8 @@ export type RunOptions = {
   env?: NodeJS.ProcessEnv
   /** Open files that the program inherits, as descriptors 3 and up. */
   descriptors?: number[]
+  /** Left out, the caller's own. */
+  account?: { uid: number; gid: number } | undefined
 }
 
 /** Not on an ordinary user's PATH on Debian, nor on root's after `su`. */
@@ -18,10 +20,10 @@ const STDERR_KEPT = 2000
 
 /** Runs a program, with no shell, and returns its standard output. It settles only once the program has ended. */
 export function run(program: string, args: string[], options: RunOptions): Promise<string> {
-  const { signal, input, env, descriptors = [] } = options
+  const { signal, input, env, account, descriptors = [] } = options
   return new Promise((resolve, reject) => {
     signal.throwIfAborted()
-    const child = spawn(program, args, { signal, env, stdio: ['pipe', 'pipe', 'pipe', ...descriptors] })
+    const child = spawn(program, args, { signal, env, ...account, stdio: ['pipe', 'pipe', 'pipe', ...descriptors] })
     let stdout = ''
     let stderr = ''
     let startFailure: NodeJS.ErrnoException | undefined

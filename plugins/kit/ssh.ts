@@ -1,5 +1,6 @@
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import { once } from 'node:events'
+import { connect as openSocket } from 'node:net'
 import type { Duplex, Readable } from 'node:stream'
 import { text } from 'node:stream/consumers'
 import { pipeline } from 'node:stream/promises'
@@ -7,11 +8,24 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import ssh2 from 'ssh2'
 import { type Login, PluginError } from '../sdk/index.ts'
+import { quote } from './quote.ts'
 
 export type KeyPair = { private: string; public: string }
 
-/** `patienceMs` is how long to go on trying, whatever the fault. */
-type Attempt = Login & { patienceMs?: number }
+export type Attempt = Omit<Login, 'privateKey'> & {
+  privateKey?: string | undefined
+  password?: string
+  /** How long to go on trying, whatever the fault. */
+  patienceMs?: number
+  handshakeMs?: number
+  /** Whichever key the host shows is taken. */
+  isFirstMeeting?: boolean
+}
+
+/** `hold` says whether it keeps the process from ending. */
+export type Connection = { client: ssh2.Client; hostKey: string; hold: (isHeld: boolean) => void }
+
+export class KeyRefused extends PluginError {}
 
 type Input = Iterable<string> | AsyncIterable<Uint8Array> | Readable
 
@@ -25,18 +39,13 @@ export function newKeyPair(): KeyPair {
   return ssh2.utils.generateKeyPairSync('ed25519')
 }
 
-/** Makes any text one word of a shell command. */
-export function quote(word: string): string {
-  return `'${word.replaceAll("'", `'\\''`)}'`
-}
-
 /** Root's shell on a machine. */
 export class Shell {
   readonly #client: ssh2.Client
   readonly #address: string
   readonly #isRoot: boolean
 
-  private constructor(client: ssh2.Client, { address, user = 'root' }: Login) {
+  private constructor(client: ssh2.Client, { address, user = 'root' }: Attempt) {
     this.#client = client
     this.#address = address
     this.#isRoot = user === 'root'
@@ -48,7 +57,7 @@ export class Shell {
     signal: AbortSignal,
     work: (shell: Shell) => Promise<Result>,
   ): Promise<Result> {
-    const client = await connectPatiently(login, signal)
+    const { client } = await connectPatiently(login, signal)
     const hangUp = (): void => void client.destroy()
     signal.addEventListener('abort', hangUp)
     try {
@@ -106,7 +115,7 @@ function inputFor(source: string, variables: Record<string, string | number>): s
   return [['{', 'set -euo pipefail', ...assignments, source, '} </dev/null', ''].join('\n')]
 }
 
-async function connectPatiently(login: Attempt, signal: AbortSignal): Promise<ssh2.Client> {
+export async function connectPatiently(login: Attempt, signal: AbortSignal): Promise<Connection> {
   const deadline = Date.now() + (login.patienceMs ?? 0)
   for (; ; await sleep(TRY_AGAIN_MS, undefined, { signal })) {
     try {
@@ -118,56 +127,76 @@ async function connectPatiently(login: Attempt, signal: AbortSignal): Promise<ss
 }
 
 /** The jump host only carries bytes: it sees neither the key nor the commands. */
-async function connectThrough(jump: Login, login: Login, signal: AbortSignal): Promise<ssh2.Client> {
-  const gateway = await connect(jump, signal)
+async function connectThrough(jump: Login, login: Attempt, signal: AbortSignal): Promise<Connection> {
+  const { client: gateway, hold } = await connect(jump, signal)
   try {
     const forward = promisify(gateway.forwardOut.bind(gateway))
     const tunnel = await forward('', 0, login.address, login.port ?? SSH_PORT).catch((cause: Error) => {
       throw new Error(`The jump host ${jump.address} cannot reach ${login.address}: ${cause.message}`, { cause })
     })
-    return (await connect(login, signal, tunnel)).once('close', () => gateway.end())
+    const connection = await connect(login, signal, tunnel)
+    connection.client.once('close', () => gateway.end())
+    return { ...connection, hold }
   } catch (error) {
     gateway.destroy()
     throw error
   }
 }
 
-async function connect(login: Login, signal: AbortSignal, tunnel?: Duplex): Promise<ssh2.Client> {
-  const { address, port = SSH_PORT, user = 'root', privateKey, hostKeys } = login
+const blobOf = (hostKey: string): string => hostKey.split(' ')[1] ?? ''
+
+/** Only a login that is to learn the host's key may know of none. */
+const isStranger = ({ hostKeys, isFirstMeeting }: Attempt, shown: string): boolean =>
+  !isFirstMeeting && !hostKeys.map(blobOf).includes(blobOf(shown))
+
+export function refuseStranger(login: Attempt, shown: string): void {
+  if (!isStranger(login, shown)) return
+  const print = hash('sha256', Buffer.from(blobOf(shown), 'base64'), 'base64').replace(/=+$/, '')
+  throw new PluginError(
+    'denied',
+    `${login.address} has another host key than expected, SHA256:${print}. Nothing was sent.`,
+  )
+}
+
+async function connect(login: Attempt, signal: AbortSignal, tunnel?: Duplex): Promise<Connection> {
+  const { address, port = SSH_PORT, user = 'root', privateKey, password, hostKeys } = login
   const client = new ssh2.Client()
   // A broken connection also closes its channels, which is where it is reported.
   client.on('error', () => {})
-  let stranger: Buffer | undefined
+  // Without noDelay, each short exchange waits 40 ms for a delayed acknowledgement.
+  const socket = tunnel ? undefined : openSocket({ host: address, port, noDelay: true })
+  let hostKey = ''
   client.connect({
-    ...(tunnel ? { sock: tunnel } : { host: address, port }),
+    sock: tunnel ?? socket,
     username: user,
     privateKey,
-    readyTimeout: HANDSHAKE_MS,
+    password,
+    readyTimeout: login.handshakeMs ?? HANDSHAKE_MS,
     keepaliveInterval: KEEPALIVE_MS,
-    algorithms: { serverHostKey: [...new Set([...hostKeys.flatMap(algorithmsOf), 'ssh-ed25519' as const])] },
+    ...(!login.isFirstMeeting && {
+      algorithms: { serverHostKey: [...new Set([...hostKeys.flatMap(algorithmsOf), 'ssh-ed25519' as const])] },
+    }),
     hostVerifier(key: Buffer) {
-      stranger = hostKeys.some((line) => line.split(' ')[1] === key.toString('base64')) ? undefined : key
-      return !stranger
+      hostKey = `${key.subarray(4, 4 + key.readUInt32BE()).toString()} ${key.toString('base64')}`
+      return !isStranger(login, hostKey)
     },
   })
-  // Without this, each short exchange waits 40 ms for a delayed acknowledgement.
-  client.setNoDelay(true)
   try {
     await once(client, 'ready', { signal })
-    return client
+    return { client, hostKey, hold: (isHeld) => socket?.[isHeld ? 'ref' : 'unref']() }
   } catch (error) {
     client.destroy()
+    socket?.destroy()
     signal.throwIfAborted()
-    if (stranger) {
-      const shown = `SHA256:${createHash('sha256').update(stranger).digest('base64').replace(/=+$/, '')}`
-      throw new PluginError('denied', `${address} has another host key than expected, ${shown}. Nothing was sent.`)
-    }
-    const { level, message } = error as Error & ssh2.ClientErrorExtensions
-    if (level === 'client-authentication') {
-      throw new PluginError('denied', `${address} does not let ${user} in with the private key.`)
-    }
-    throw new Error(`Cannot log in to ${address} over SSH: ${message}`, { cause: error })
+    if (hostKey) refuseStranger(login, hostKey)
+    throw faultOf(error as Error, login)
   }
+}
+
+function faultOf(cause: Error & ssh2.ClientErrorExtensions, { address, user = 'root', password }: Attempt): Error {
+  return cause.level === 'client-authentication'
+    ? new KeyRefused('denied', `${address} does not let ${user} in with the ${password ? 'password' : 'private key'}.`)
+    : new Error(`Cannot log in to ${address} over SSH: ${cause.message}`, { cause })
 }
 
 function algorithmsOf(hostKey: string): ssh2.ServerHostKeyAlgorithm[] {

@@ -1,57 +1,83 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { createInterface } from 'node:readline'
+import { readdir, readFile } from 'node:fs/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { type OnLine, relayOutput } from './output.ts'
+import type { Account } from './sandbox.ts'
 
 export type Supervision = {
   cwd: string
   env: NodeJS.ProcessEnv
+  /** Left out, the caller's own. */
+  account?: Account | undefined
   signal: AbortSignal
-  onLine(line: string, stream: 'stdout' | 'stderr'): void
+  onLine: OnLine
 }
 
-const KILL_AFTER_MS = 5000
-/** A daemon that the program started may keep its output open for ever. */
-const LAST_OUTPUT_MS = 200
+export type Ending = { status: number | null; killedBy: string | null }
 
-/**
- * Runs someone else's program, and relays its output line by line. An abort ends all that it started.
- * Returns how it failed, such as "exited with status 2", or undefined when it did not.
- */
-export async function supervise(program: string, args: string[], options: Supervision): Promise<string | undefined> {
-  const { cwd, env, signal } = options
+/** Its value tells the processes of one run from all others, in whichever session they have moved to. */
+export const RUN_VARIABLE = 'SLIPWAY_RUN'
+export const KILL_AFTER_SECONDS = 5
+
+/** Completes a sentence whose subject is the program. */
+export const describeEnding = ({ status, killedBy }: Ending): string =>
+  killedBy ? `was killed by ${killedBy}` : `exited with status ${status}`
+
+/** Runs someone else's program, and relays its output line by line. An abort ends all that it started. */
+export async function supervise(program: string, args: string[], options: Supervision): Promise<Ending> {
+  const { cwd, account, signal } = options
   signal.throwIfAborted()
-  const child = spawn(program, args, { cwd, env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] })
-  const relay = (stream: 'stdout' | 'stderr'): Promise<unknown> =>
-    once(
-      createInterface(child[stream]).on('line', (line) => options.onLine(line, stream)),
-      'close',
-    )
-  const relayed = Promise.all([relay('stdout'), relay('stderr')])
-  const tell = (name: NodeJS.Signals): void => {
-    try {
-      if (child.pid) process.kill(-child.pid, name)
-    } catch {
-      // They have all ended.
-    }
-  }
-  let killing: NodeJS.Timeout | undefined
+  const run = crypto.randomUUID()
+  const env = { ...options.env, [RUN_VARIABLE]: run }
+  const child = spawn(program, args, { cwd, env, ...account, detached: true, stdio: ['ignore', 'pipe', 'pipe'] })
+  const exited = once(child, 'exit') as Promise<[number | null, string | null]>
+  await Promise.race([once(child, 'spawn'), exited])
+  const drain = relayOutput(child, options.onLine)
+
+  let ending: Promise<void> | undefined
   const end = (): void => {
-    tell('SIGTERM')
-    killing = setTimeout(tell, KILL_AFTER_MS, 'SIGKILL')
+    ending = endAll(async () => [-Number(child.pid), ...(await offspringOf(run, account))])
   }
+  if (signal.aborted) end()
   signal.addEventListener('abort', end)
   try {
-    const [status, killedBy] = (await once(child, 'exit')) as [number | null, string | null]
-    if (signal.aborted) tell('SIGKILL')
-    await Promise.race([relayed, sleep(LAST_OUTPUT_MS, undefined, { ref: false })])
+    const [status, killedBy] = await exited
+    await ending
+    await drain()
     signal.throwIfAborted()
-    if (status === 0) return undefined
-    return killedBy ? `was killed by ${killedBy}` : `exited with status ${status}`
+    return { status, killedBy }
   } finally {
     signal.removeEventListener('abort', end)
-    clearTimeout(killing)
     child.stdout.destroy()
     child.stderr.destroy()
   }
+}
+
+function tell(pid: number, name: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(pid, name)
+  } catch {
+    return false
+  }
+}
+
+async function endAll(find: () => Promise<number[]>): Promise<void> {
+  const deadline = Date.now() + KILL_AFTER_SECONDS * 1000
+  let left = (await find()).filter((pid) => tell(pid, 'SIGTERM'))
+  while (left.length > 0 && Date.now() < deadline) {
+    await sleep(50)
+    left = left.filter((pid) => tell(pid, 0))
+  }
+  for (const pid of await find()) tell(pid, 'SIGKILL')
+}
+
+/** Those that have left the process group. An account's group is the run's own, and cannot be shed as a variable can. */
+async function offspringOf(run: string, account: Account | undefined): Promise<number[]> {
+  const [file, sign] = account ? ['status', `\nGid:\t${account.gid}\t`] : ['environ', `${RUN_VARIABLE}=${run}`]
+  const found: number[] = []
+  for (const pid of (await readdir('/proc').catch(() => [])).map(Number).filter(Boolean)) {
+    if ((await readFile(`/proc/${pid}/${file}`, 'latin1').catch(() => '')).includes(sign)) found.push(pid)
+  }
+  return found
 }

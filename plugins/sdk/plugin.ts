@@ -5,6 +5,7 @@ import type { Iaas, Needs } from './iaas.ts'
 import type { JsonObject } from './json.ts'
 import type { Operation } from './operation.ts'
 import type { Pin, PlannedNode, Survey } from './pins.ts'
+import type { Wagons } from './wagons.ts'
 
 /** What a plugin's main module exports as `plugin`. Every part is optional. */
 export interface Plugin {
@@ -12,6 +13,8 @@ export interface Plugin {
   openIaas?(settings: JsonObject, host: Host, records: Records): Iaas
   /** By task name: what follows the plugin's name in a blueprint's `implementation`. */
   operations?: Record<string, Operation>
+  /** Only the wagon plugin has this. */
+  wagons?: Wagons
   /** Only the core plugin has these. */
   drivers?: ResourceDrivers
   /** Gives this release's provider its permissions, in a cluster that an earlier release may have built. Core only. */

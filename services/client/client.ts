@@ -1,5 +1,5 @@
 import type { JsonObject, Resource, ResourceKind } from '../../plugins/sdk/index.ts'
-import type { Connection, Options, Query, Upload } from './connection.ts'
+import { type Connection, type Options, type Query, type Upload, unless } from './connection.ts'
 import { CLOUDIFY_API, cloudify, slipway } from './paths.ts'
 import type * as api from './schemas/index.ts'
 
@@ -68,6 +68,7 @@ export interface Client {
     upload(query: Query, upload: Upload, signal?: AbortSignal): Promise<api.UploadedPlugin>
     uploadParts(parts: api.PluginParts, wagon?: Upload, signal?: AbortSignal): Promise<api.UploadedPlugin>
     builtIn(): Promise<api.BuiltInPlugin[]>
+    resolve(name: string, versions?: string): Promise<api.PluginResolution | undefined>
   }
   tenants: Removable<api.Tenant> & {
     create(name: string): Promise<api.Tenant>
@@ -197,6 +198,8 @@ export function createClient(connection: Connection): Client {
       upload: (query, upload, signal) => post(cloudify`/plugins`, { query, upload, signal }),
       uploadParts: (body, upload = noFile(), signal) => post(slipway`/plugins`, { body, upload, signal }),
       builtIn: () => items(slipway`/built-in-plugins`),
+      resolve: (name, versions) =>
+        unless('not_found_error', get(slipway`/plugin-resolution`, { query: { name, versions } })),
     },
     tenants: {
       ...collection('tenants'),

@@ -1,4 +1,5 @@
 export { withDefaultsOf } from './defaults.ts'
+export * from './fates.ts'
 export { asCall, holdsCalls } from './functions/calls.ts'
 export { HIDDEN, KnownSecrets } from './functions/known-secrets.ts'
 export { evaluate } from './functions/runtime.ts'

@@ -23,6 +23,7 @@ import { DEFAULTS } from './lock/sources.ts'
 import { newKey, newUuid } from './random.ts'
 import { found, messageOf, Refusal, type RefusalCode } from './refusal.ts'
 import { Secrecy } from './secrecy.ts'
+import { refuseUsed } from './users-of.ts'
 
 export async function getDeployment(engine: Engine, tenant: string, id: string): Promise<DeploymentRecord> {
   return found(await deployments.find(engine.store.sql, tenant, id), 'Deployment', id)
@@ -116,7 +117,8 @@ export async function createDeployment(
 }
 
 /** `force` gives up on instances that are still installed. Nothing gives up on a resource in the ledger. */
-export async function deleteDeployment(engine: Engine, { uid, id }: DeploymentRecord, force: boolean): Promise<void> {
+export async function deleteDeployment(engine: Engine, record: DeploymentRecord, force: boolean): Promise<void> {
+  const { uid, id } = record
   const refuse = (reason: string): never => {
     throw new Refusal('dependent_exists_error', `Deployment '${id}' cannot be deleted: ${reason}`)
   }
@@ -125,6 +127,7 @@ export async function deleteDeployment(engine: Engine, { uid, id }: DeploymentRe
     const [running] = await executions.unfinished(tx, uid)
     if (running)
       refuse(`execution ${running.id} (${running.workflow}) is ${running.status}. Wait for it, or cancel it.`)
+    if (!force) await refuseUsed(tx, record, 'deleted')
     const live = (await resources.listLive(tx, { deployment: uid })).map(describe)
     if (live.length > 0) refuse(`it still has ${live.join(', ')}. Uninstall it first.`)
     const isInstalled = (await instances.states(tx, uid)).some(

@@ -7,6 +7,7 @@ import { Leases } from './leases.ts'
 import { Clouds } from './ledger/clouds.ts'
 import type { Queue } from './queue/queue.ts'
 import type { Random } from './random.ts'
+import { Slots } from './slots.ts'
 
 export interface Plugins {
   /** Undefined when there is no such plugin. */
@@ -43,10 +44,13 @@ export interface Surroundings {
 export interface Engine extends Surroundings {
   readonly leases: Leases
   readonly clouds: Clouds
+  /** Of the executions that this process runs. */
+  readonly turns: Slots
 }
 
 export function createEngine(surroundings: Surroundings): Engine {
-  return { ...surroundings, leases: new Leases(surroundings), clouds: new Clouds(surroundings) }
+  const turns = new Slots(surroundings.settings.concurrency)
+  return { ...surroundings, leases: new Leases(surroundings), clouds: new Clouds(surroundings), turns }
 }
 
 /** Who is asking. */

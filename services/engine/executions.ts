@@ -14,6 +14,7 @@ import { Deployment } from './deployment.ts'
 import type { Engine } from './engine.ts'
 import { newUuid } from './random.ts'
 import { found, Refusal } from './refusal.ts'
+import { refuseUsed } from './users-of.ts'
 import { workflowOf } from './workflows/index.ts'
 import type { Situation } from './workflows/workflow.ts'
 
@@ -56,6 +57,9 @@ export async function startExecution(
     throw new Refusal('illegal_execution_parameters_error', message)
   }
   const parameters = { ...declared.defaults, ...request.parameters }
+
+  if (declared.definition === 'uninstall' && !request.force)
+    await refuseUsed(engine.store.sql, deployment, 'uninstalled')
 
   // One that waits its turn may count on what runs before it, so it is judged only when it starts.
   const isBehindOthers = (await executions.unfinished(engine.store.sql, deployment.uid)).length > 0 && !request.force

@@ -5,6 +5,7 @@ import { planOrRefuse } from './deployments.ts'
 import type { Engine } from './engine.ts'
 import { situationOf } from './executions.ts'
 import { floatingIn } from './lock/survey.ts'
+import { isPredecessor, RETIRED } from './predecessor.ts'
 import { type Change, creation } from './workflows/difference.ts'
 import { versionChangeFault } from './workflows/kubernetes-version.ts'
 import { asLocked, differenceFrom } from './workflows/update-plan.ts'
@@ -29,5 +30,6 @@ export async function preview(
     const node = nodes.get(nodeId)
     return node ? [creation(node, id)] : []
   })
-  return { plan, changes, warnings: await floatingIn({ engine, plan, deployment: undefined }) }
+  const floating = await floatingIn({ engine, plan, deployment: undefined })
+  return { plan, changes, warnings: [...(isPredecessor(plan) ? [RETIRED] : []), ...floating] }
 }

@@ -20,6 +20,10 @@ export class Secrecy extends KnownSecrets {
     this.learn(value)
     return value
   }
+
+  openAll(properties: JsonObject, vault: Vault): JsonObject {
+    return Object.fromEntries(Object.entries(properties).map(([name, value]) => [name, this.open(value, vault)]))
+  }
 }
 
 /** Stored properties as anyone may see them. */

@@ -22,11 +22,23 @@ export class Slots {
     }
   }
 
+  /** For one that runs, and only waits: another may start meanwhile. It goes on without waiting for a turn. */
+  async aside<Result>(wait: () => Promise<Result>): Promise<Result> {
+    this.#handOn()
+    try {
+      return await wait()
+    } finally {
+      this.#free--
+    }
+  }
+
   #handOn(): void {
-    const waiter = this.#waiting[this.#next++]
-    if (waiter) return waiter()
-    this.#waiting = []
-    this.#next = 0
+    if (this.#free >= 0) {
+      const waiter = this.#waiting[this.#next++]
+      if (waiter) return waiter()
+      this.#waiting = []
+      this.#next = 0
+    }
     this.#free++
   }
 }

@@ -61,8 +61,8 @@ export class Worker {
   }
 
   #lane(name: Job['lane']): Slots {
-    const widths: Record<string, number> = { execution: this.#engine.settings.concurrency, machine: MACHINES_AT_ONCE }
-    const lane = this.#lanes.get(name) ?? new Slots(widths[name] ?? RESOURCES_AT_ONCE)
+    if (name === 'execution') return this.#engine.turns
+    const lane = this.#lanes.get(name) ?? new Slots(name === 'machine' ? MACHINES_AT_ONCE : RESOURCES_AT_ONCE)
     this.#lanes.set(name, lane)
     return lane
   }

@@ -18,9 +18,26 @@ const BASE_TYPES_URLS = [
 
 export const BUILT_IN_IMPORTS = [...FILES.keys()]
 
+async function shipped(name: string, file: string): Promise<Source> {
+  return { name: `built-in:${name}`, text: await readText(fileURLToPath(new URL(file, TYPES_FOLDER))), builtIn: true }
+}
+
 export async function builtIn(reference: string): Promise<Source | undefined> {
   const name = BASE_TYPES_URLS.some((url) => url.test(reference)) ? BASE_TYPES : reference
   const file = FILES.get(name)
-  if (!file) return undefined
-  return { name: `built-in:${name}`, text: await readText(fileURLToPath(new URL(file, TYPES_FOLDER))), builtIn: true }
+  return file ? shipped(name, file) : undefined
+}
+
+/** As `plugin:` names one, or as Cloudify published its YAML. */
+const PLUGIN =
+  /^plugin:\s*cloudify-([\w-]+)-plugin\b|^https?:\/\/[^/]*(?:cloudify|githubusercontent)[^/]*\/(?:[^?]*\/)?(?:cloudify-)?(\w+)-plugin\//i
+
+const NEEDS_NO_WAGON = ['script', 'fabric', 'diamond', 'utilities']
+
+/** For a plugin's definition that cannot be had. The Cloudify Kubernetes Provider's package gets one for each. */
+export async function standIn(reference: string, isPredecessor: boolean): Promise<Source | undefined> {
+  const name = PLUGIN.exec(reference)?.slice(1).find(Boolean)?.toLowerCase()
+  if (!name) return undefined
+  const file = NEEDS_NO_WAGON.includes(name) ? 'plugins' : isPredecessor && 'predecessor'
+  return file ? shipped(`cloudify/${file}.yaml`, `cloudify/${file}.yaml`) : undefined
 }

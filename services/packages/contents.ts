@@ -1,5 +1,5 @@
 import { readdir } from 'node:fs/promises'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { isMapping, parseYaml } from '../dsl/index.ts'
 import { Folder } from './folder.ts'
@@ -39,4 +39,12 @@ export async function shippedBlueprints(): Promise<Shipped[]> {
     }
   }
   return shipped
+}
+
+/** `install`'s arguments for the shipped blueprint that takes the place of one of the Cloudify Kubernetes Provider's. */
+export async function successorOf(mainFile: string): Promise<string[]> {
+  const name = basename(mainFile)
+  const hasInputs = new Folder(join(SHIPPED, 'from-cloudify')).has(name)
+  const main = join(SHIPPED, 'kubernetes', hasInputs ? name : 'local.yaml')
+  return hasInputs ? [main, '-i', join(SHIPPED, 'from-cloudify', name)] : [main]
 }

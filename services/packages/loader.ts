@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import { basename, dirname, posix } from 'node:path'
 import { hidePasswords, type Loader, nearest, type Source } from '../dsl/index.ts'
-import { BUILT_IN_IMPORTS, builtIn } from './built-in.ts'
+import { BUILT_IN_IMPORTS, builtIn, standIn } from './built-in.ts'
 import type { FetchOptions } from './download.ts'
 import { PackageError } from './errors.ts'
 import { readText } from './files.ts'
@@ -45,6 +45,9 @@ interface Origin {
   url?: string
   stored?: StoredImport[]
 }
+
+/** The package of the Cloudify Kubernetes Provider is known by this. */
+const PREDECESSORS_SCRIPT = 'scripts/kubernetes_master_services/create.py'
 
 /** Resolves the imports of one package. Each is read once, however many files name it. */
 export class PackageLoader implements Loader {
@@ -131,9 +134,15 @@ export class PackageLoader implements Loader {
     if (reference.startsWith('blueprint:')) return this.#blueprint(reference.slice('blueprint:'.length))
     const shipped = await builtIn(reference)
     if (shipped) return shipped
-    const text = stored?.find((one) => one.import === name)?.text ?? (await this.#retrieve(reference))
-    this.#origins.set(name, { url, stored })
-    return this.#record({ name, text })
+    try {
+      const text = stored?.find((one) => one.import === name)?.text ?? (await this.#retrieve(reference))
+      this.#origins.set(name, { url, stored })
+      return this.#record({ name, text })
+    } catch (error) {
+      const own = error instanceof PackageError && (await standIn(reference, this.exists(PREDECESSORS_SCRIPT)))
+      if (own) return own
+      throw error
+    }
   }
 
   async #retrieve(reference: string): Promise<string> {

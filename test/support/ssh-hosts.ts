@@ -1,7 +1,8 @@
 // Hosts that were there before Slipway: real sshd, on machines of the local cloud.
 import type { Test } from 'tap'
 import { addressAt, sizeOf } from '../../plugins/kit/ranges.ts'
-import { newKeyPair, quote } from '../../plugins/kit/ssh.ts'
+import { quote } from '../../plugins/kit/quote.ts'
+import { newKeyPair } from '../../plugins/kit/ssh.ts'
 import { openLab } from '../e2e/local/lab.ts'
 
 /** User data that gives a machine a known host key and lets a login key in, and the settings that fit it. */

@@ -1,11 +1,11 @@
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises'
-import { tmpdir } from 'node:os'
+import { constants, cp, readFile, writeFile } from 'node:fs/promises'
 import { delimiter, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { z } from 'zod'
 import { type Json, type JsonObject, PluginError } from '../../sdk/index.ts'
 import { findProgram } from '../run.ts'
-import { type Supervision, supervise } from '../supervise.ts'
+import { handOver, newFolder, removeFolder } from '../sandbox.ts'
+import { describeEnding, type Supervision, supervise } from '../supervise.ts'
 
 export type Play = Supervision & {
   /** A playbook's file, or the folder of a role to run on localhost. */
@@ -29,6 +29,8 @@ const Report = z.object({
 export type PlayResult = { failure: string | undefined; report: z.infer<typeof Report> | undefined }
 
 const CALLBACKS = fileURLToPath(new URL('callback', import.meta.url))
+/** The playbook could leave a link or a pipe in the report's place. */
+const AS_A_PLAIN_FILE = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK
 const COMPLAINT_KEPT = 2000
 const LOCALHOST = {
   all: {
@@ -45,7 +47,7 @@ export async function requireAnsible(): Promise<string> {
 /** Variables go in a private file, since a process's arguments are public. */
 export async function runPlaybook({ source, variables, inventory, flags = [], ...how }: Play): Promise<PlayResult> {
   const program = await requireAnsible()
-  const folder = await mkdtemp(join(tmpdir(), 'slipway-play-'))
+  const folder = newFolder(how.account)
   const write = async (name: string, content: Json): Promise<string> => {
     await writeFile(join(folder, name), JSON.stringify(content))
     return join(folder, name)
@@ -58,10 +60,14 @@ export async function runPlaybook({ source, variables, inventory, flags = [], ..
       `--extra-vars=@${await write('variables.json', variables)}`,
       'playbook' in source ? source.playbook : await write('role.json', [{ hosts: 'localhost', roles: [source.role] }]),
     ]
+    // Another account may not reach Slipway's own files.
+    const callbacks = how.account ? join(folder, 'callbacks') : CALLBACKS
+    if (how.account) await cp(CALLBACKS, callbacks, { recursive: true })
+    await handOver(folder, how.account)
     const env = {
       LANG: 'C.UTF-8',
       ...how.env,
-      ANSIBLE_CALLBACK_PLUGINS: [CALLBACKS, how.env.ANSIBLE_CALLBACK_PLUGINS].filter(Boolean).join(delimiter),
+      ANSIBLE_CALLBACK_PLUGINS: [callbacks, how.env.ANSIBLE_CALLBACK_PLUGINS].filter(Boolean).join(delimiter),
       SLIPWAY_REPORT: join(folder, 'report.json'),
     }
     let complaint = ''
@@ -73,12 +79,17 @@ export async function runPlaybook({ source, variables, inventory, flags = [], ..
         how.onLine(line, stream)
       },
     })
-    const written = await readFile(env.SLIPWAY_REPORT, 'utf8').catch(() => undefined)
+    const written = await readFile(env.SLIPWAY_REPORT, { encoding: 'utf8', flag: AS_A_PLAIN_FILE }).catch(
+      () => undefined,
+    )
     const report = written ? Report.parse(JSON.parse(written)) : undefined
-    if (report && !ending) return { failure: undefined, report }
-    const failure = report?.messages.join('\n') || `Ansible ${ending ?? 'gave no final statistics'}.${complaint}`
+    const hasFailed = ending.status !== 0
+    if (report && !hasFailed) return { failure: undefined, report }
+    const failure =
+      report?.messages.join('\n') ||
+      `Ansible ${hasFailed ? describeEnding(ending) : 'gave no final statistics'}.${complaint}`
     return { failure, report }
   } finally {
-    await rm(folder, { recursive: true, force: true })
+    await removeFolder(folder)
   }
 }

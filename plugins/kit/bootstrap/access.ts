@@ -1,6 +1,14 @@
-import { type DeploymentContext, type Iaas, type KeptValues, type Machine, PluginError } from '../../sdk/index.ts'
+import {
+  type DeploymentContext,
+  type Iaas,
+  type KeptValues,
+  type Login,
+  type Machine,
+  PluginError,
+} from '../../sdk/index.ts'
 import { changeKept } from '../kept.ts'
-import { type KeyPair, newKeyPair, quote, Shell } from '../ssh.ts'
+import { quote } from '../quote.ts'
+import { type KeyPair, newKeyPair, Shell } from '../ssh.ts'
 import { ClusterApi } from './cluster-api.ts'
 
 /**
@@ -19,7 +27,9 @@ const LASTING_KEY = '/etc/ssh/slipway_host_key'
 /** In /var/log, which a kubelet serves to its cluster's administrators. */
 const PUBLISHED_KEY = 'slipway-host-key.pub'
 
+/** Several operations may make their first login at once. */
 const MAKE_LASTING_KEY = `
+exec 9>/run/slipway-host-key.lock && flock 9
 if [ ! -s ${LASTING_KEY}.pub ]; then
   rm -f ${LASTING_KEY}
   ssh-keygen -q -t ed25519 -N '' -C '' -f ${LASTING_KEY}
@@ -29,6 +39,7 @@ cp ${LASTING_KEY}.pub /var/log/${PUBLISHED_KEY}
 cat ${LASTING_KEY}.pub`
 
 const USE_LASTING_KEY = `
+exec 9>/run/slipway-host-key.lock && flock 9
 ln -sf ${LASTING_KEY} ${HOST_KEY}
 ln -sf ${LASTING_KEY}.pub ${HOST_KEY}.pub
 sync /etc/ssh
@@ -60,6 +71,20 @@ printf '%s\\n' ${quote((await loginKey(kept)).public)} >>/root/.ssh/authorized_k
 
 export type MachineContext = DeploymentContext & { readonly iaas: Pick<Iaas, 'loginTo'> }
 
+async function identityOf(machine: Machine, kept: KeptValues): Promise<Identity> {
+  const identity = (await kept.get<Identity>(identityName(machine.key)))?.value
+  if (identity) return identity
+  throw new PluginError('invalid', `Slipway did not make the machine ${machine.id}, and cannot log in to it.`)
+}
+
+async function loginBy({ first, lasting, replaced }: Identity, machine: Machine, kept: KeptValues): Promise<Login> {
+  return {
+    address: machine.publicAddress ?? machine.privateAddress,
+    privateKey: (await loginKey(kept)).private,
+    hostKeys: [...(replaced ? [] : [first.public]), ...(lasting ? [lasting] : [])],
+  }
+}
+
 /** Connects to a machine that was started with `userDataFor`, or that its cloud knows the way into. */
 export async function onMachine<Result>(
   machine: Machine,
@@ -67,22 +92,23 @@ export async function onMachine<Result>(
   work: (shell: Shell) => Promise<Result>,
 ): Promise<Result> {
   if (iaas.loginTo) return Shell.on(await iaas.loginTo(machine, signal), signal, work)
-  const name = identityName(machine.key)
-  const identity = (await kept.get<Identity>(name))?.value
-  if (!identity)
-    throw new PluginError('invalid', `Slipway did not make the machine ${machine.id}, and cannot log in to it.`)
-  const { first, lasting, replaced } = identity
-  const login = {
-    address: machine.publicAddress ?? machine.privateAddress,
-    privateKey: (await loginKey(kept)).private,
-    hostKeys: [...(replaced ? [] : [first.public]), ...(lasting ? [lasting] : [])],
-    // Until its user data has run, a machine refuses connections, then shows a host key of its image's making.
-    patienceMs: lasting ? 0 : FIRST_BOOT_MS,
-  }
-  return Shell.on(login, signal, async (shell) => {
-    if (!replaced) await replaceHostKey(shell, (change) => changeKept(kept, name, () => ({ ...identity, ...change })))
+  const identity = await identityOf(machine, kept)
+  const record = (change: Partial<Identity>): Promise<unknown> =>
+    changeKept(kept, identityName(machine.key), () => ({ ...identity, ...change }))
+  // Until its user data has run, a machine refuses connections, then shows a host key of its image's making.
+  const patienceMs = identity.lasting ? 0 : FIRST_BOOT_MS
+  return Shell.on({ ...(await loginBy(identity, machine, kept)), patienceMs }, signal, async (shell) => {
+    if (!identity.replaced) await replaceHostKey(shell, record)
     return work(shell)
   })
+}
+
+/** For a connection of the caller's own. */
+export async function loginOf(machine: Machine, context: MachineContext): Promise<Login> {
+  const { iaas, kept, signal } = context
+  if (iaas.loginTo) return iaas.loginTo(machine, signal)
+  if (!(await identityOf(machine, kept)).replaced) await onMachine(machine, context, async () => {})
+  return loginBy(await identityOf(machine, kept), machine, kept)
 }
 
 /** Both keys are trusted while they change places, so a crash at any point locks nobody out. */

@@ -1,5 +1,6 @@
 import type { DeploymentContext } from '../../sdk/index.ts'
-import { quote, type Shell } from '../ssh.ts'
+import { quote } from '../quote.ts'
+import type { Shell } from '../ssh.ts'
 import type { Release } from '../toolchain/index.ts'
 
 /** A file that a machine needs at /opt/slipway/NAME. `release` is where it may find that by itself. */

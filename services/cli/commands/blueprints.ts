@@ -1,10 +1,8 @@
-import { join } from 'node:path'
 import type { Visibility } from '../../client/index.ts'
-import type { ReadPackage } from '../../packages/index.ts'
-import { setting } from '../home.ts'
 import { labelledCommands } from '../labelled.ts'
 import { parseLabels } from '../labels.ts'
 import { callCommand, labelsAsText, listCommand, RULE_FLAGS, VISIBILITY_FLAG } from '../listing.ts'
+import { type Offline, OFFLINE_FLAGS, readOffline } from '../offline.ts'
 import {
   BLUEPRINT_ID_FLAG,
   FILENAME_FLAG,
@@ -14,51 +12,10 @@ import {
   sourceOf,
   withArchive,
 } from '../package-source.ts'
-import type { Session } from '../session.ts'
 import { flag, type Group, type Spec, tolerated } from '../spec.ts'
 import { outline, table } from '../terminal/output.ts'
-import { uploading, withFolder } from '../upload.ts'
-
-type Offline = Naming & { path: string; importMap?: string }
-
-const OFFLINE_FLAGS = [
-  FILENAME_FLAG,
-  flag('--import-map <file>', 'A JSON object from import to file, which wins over all else'),
-]
-
-/** Parses a package here, with no manager. */
-async function read(session: Session, given: Offline): Promise<ReadPackage> {
-  const source = await sourceOf(given.path, given)
-  const [{ readImportMap, readPackage, unpack }, { formatProblem }] = await Promise.all([
-    import('../../packages/index.ts'),
-    import('../../dsl/index.ts'),
-  ])
-  const mapFile = given.importMap ?? setting('SLIPWAY_IMPORT_MAP')
-  const options = { importMap: mapFile ? await readImportMap(mapFile) : {}, allow: 'any' as const }
-  const parsed = await (source.kind === 'folder'
-    ? readPackage(source.location, source.mainFile, options)
-    : withArchive(session, source, (file) =>
-        withFolder(async (folder) =>
-          readPackage(await unpack(file, join(folder, 'package')), source.mainFile, options),
-        ),
-      ))
-  for (const warning of parsed.warnings) session.out.notice(formatProblem(warning, 'warning'))
-  return parsed
-}
-
-const validate: Spec<Offline> = {
-  usage: 'validate <path>',
-  summary: 'Check a blueprint, with no manager',
-  flags: OFFLINE_FLAGS,
-  examples: [
-    'blueprints validate blueprints/hello',
-    'blueprints validate app.zip -n aws.yaml --import-map imports.json',
-  ],
-  async run(given, session) {
-    const { mainFile, warnings } = await read(session, given)
-    session.out.result({ valid: true, main_file_name: mainFile, warnings }, `${mainFile} is valid.`)
-  },
-}
+import { uploading } from '../upload.ts'
+import { validate } from './validate.ts'
 
 const inspect: Spec<Offline & { inputs: string[] }> = {
   usage: 'inspect <path>',
@@ -67,7 +24,7 @@ const inspect: Spec<Offline & { inputs: string[] }> = {
   examples: ['blueprints inspect blueprints/hello/blueprint.yaml -i name=you --json'],
   async run(given, session) {
     const dsl = await import('../../dsl/index.ts')
-    const { blueprint } = await read(session, given)
+    const { blueprint } = await readOffline(session, given)
     const view = dsl.inspect(blueprint, dsl.planDeployment(blueprint, await readValues(given.inputs), Math.random))
     session.out.result(view, session.out.modes.json ? undefined : outline(view))
   },

@@ -6,17 +6,18 @@ import { callCommand, listCommand, VISIBILITY_FLAG } from '../listing.ts'
 import { flag, type Group, type Spec, tolerated } from '../spec.ts'
 import { requireFile, uploading, withFolder } from '../upload.ts'
 
-const upload: Spec<{ wagon: string; yamlPath: string[]; title?: string; visibility?: string }> = {
+const upload: Spec<{ wagon: string; yamlPath: string[]; title?: string; visibility?: string; typesOnly?: boolean }> = {
   usage: 'upload <wagon>',
   summary: "Upload an IaaS plugin's npm package, or a wagon and its plugin.yaml, each a file or a URL",
   flags: [
     flag('-y, --yaml-path <file>', "The plugin's YAML", { repeats: true }),
     flag('--title <title>', 'A name for people'),
+    flag('--types-only', 'For a wagon that cannot run here: let blueprints import its YAML all the same'),
     VISIBILITY_FLAG,
     tolerated('-i, --icon-path <file>'),
   ],
   examples: ['plugins upload slipway-acme-1.0.0.tgz', 'plugins upload example-1.0.wgn -y plugin.yaml'],
-  async run({ wagon, yamlPath, title, visibility }, session) {
+  async run({ wagon, yamlPath, title, visibility, typesOnly: types_only }, session) {
     const { download, packFolder } = await import('../../packages/index.ts')
     const signal = session.interrupted
     const plugin = await withFolder(async (folder) => {
@@ -29,9 +30,11 @@ const upload: Spec<{ wagon: string; yamlPath: string[]; title?: string; visibili
       }
       await pipeline(packFolder(parts), createWriteStream(archive), { signal })
       const { plugins } = await session.client()
-      return uploading(session, archive, (content) => plugins.upload({ title, visibility }, content, signal))
+      return uploading(session, archive, (content) =>
+        plugins.upload({ title, visibility, types_only }, content, signal),
+      )
     })
-    if (plugin.replaced_by)
+    if (plugin.replaced_by && !plugin.is_runnable)
       session.out.notice(`Its Python is not run. The built-in plugin ${plugin.replaced_by} replaces it.`)
     session.out.result(plugin, `Uploaded plugin ${plugin.package_name} ${plugin.package_version}, as ${plugin.id}.`)
   },

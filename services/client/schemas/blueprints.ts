@@ -70,6 +70,7 @@ export const pluginParts = z
     yaml_url: webUrl.optional(),
     title: text.optional(),
     visibility: newVisibility,
+    types_only: flag,
   })
   .refine(({ yaml, yaml_url }) => yaml === undefined || !yaml_url, 'expected yaml or yaml_url, and not both')
 
@@ -87,13 +88,15 @@ export const plugin = z.object({
   wheels: z.array(z.string()),
   yaml_url_path: z.string(),
   installation_state: z.array(mapping),
-  /** False for a wagon, whose types can be imported and whose Python is not run. */
+  /** False for one that was uploaded only for its types. */
   is_runnable: z.boolean(),
   /** The built-in plugin that does its job. */
   replaced_by: z.string().nullable(),
   uploaded_at: time,
   ...owned,
 })
+
+export const pluginResolution = plugin.extend({ definition: z.string() })
 
 export type Blueprint = z.infer<typeof blueprint>
 export type UploadedBlueprint = z.infer<typeof uploadedBlueprint>
@@ -104,4 +107,5 @@ export type StagedPackage = z.infer<typeof stagedPackage>
 export type ShippedBlueprint = z.infer<typeof shippedBlueprint>
 export type PlanQuestion = z.input<typeof planQuestion>
 export type BuiltInPlugin = z.infer<typeof builtInPlugin>
+export type PluginResolution = z.infer<typeof pluginResolution>
 export type PluginParts = z.input<typeof pluginParts>

@@ -3,7 +3,7 @@ import { Link } from 'wouter'
 import type { Client, PluginParts, UploadedPlugin } from '../../client/index.ts'
 import { useTransfer } from '../api/transfer.ts'
 import { DialogForm } from '../ui/dialog.tsx'
-import type { Texts } from '../ui/field.tsx'
+import { Check, type Texts } from '../ui/field.tsx'
 import { type Source, SourceField, TransferProgress } from '../ui/source.tsx'
 import { Notice } from '../ui/states.tsx'
 import { VisibilityField, visibilityIn } from '../ui/visibility.tsx'
@@ -22,7 +22,7 @@ function answerTo({ package_name, package_version, is_runnable, replaced_by }: U
   return (
     <Notice tone="warning">
       <p>
-        {package_name} {package_version} is stored, so blueprints can import its types. Its Python cannot run here.
+        {package_name} {package_version} is stored, so blueprints can import its types. Its Python is not run.
       </p>
       {replaced_by && (
         <p>
@@ -39,7 +39,7 @@ export function PluginUpload(): ReactNode {
   const [yaml, setYaml] = useState<Source>('')
   const transfer = useTransfer()
   async function upload({ plugins }: Client, texts: Texts): Promise<UploadedPlugin> {
-    const parts = { ...(await yamlPartOf(yaml)), visibility: visibilityIn(texts) }
+    const parts = { ...(await yamlPartOf(yaml)), visibility: visibilityIn(texts), types_only: 'types_only' in texts }
     return transfer.send(wagon, (source, signal) =>
       typeof source === 'string'
         ? plugins.uploadParts({ ...parts, wagon_url: source }, undefined, signal)
@@ -60,6 +60,7 @@ export function PluginUpload(): ReactNode {
         source={yaml}
         onChange={setYaml}
       />
+      <Check name="types_only">Only its types, for a wagon that cannot run here</Check>
       <VisibilityField />
       <TransferProgress transfer={transfer} />
     </DialogForm>

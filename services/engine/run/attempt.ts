@@ -1,46 +1,73 @@
 import { join, posix } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import {
-  type Json,
   type JsonObject,
   type LogLevel,
   type NodeInstance,
+  type Occasion,
   type OperationContext,
   PluginError,
 } from '../../../plugins/sdk/index.ts'
-import { BlueprintError, locateResource, relationshipOf } from '../../dsl/index.ts'
-import { blueprints, labels, type Transact } from '../../store/index.ts'
+import {
+  BlueprintError,
+  locateResource,
+  type Operation,
+  type PluginDeclaration,
+  relationshipOf,
+} from '../../dsl/index.ts'
+import { fetchText } from '../../packages/index.ts'
+import { blueprints, type ExecutionRecord, labels, type Transact } from '../../store/index.ts'
 import { getBlueprint, modelOf } from '../blueprints.ts'
 import type { Deployment, LiveInstance } from '../deployment.ts'
 import { deploymentContext } from '../deployment-context.ts'
 import type { Engine } from '../engine.ts'
 import { evaluateIn, type Viewpoint } from '../evaluation.ts'
+import { cloudReferenceOf } from '../forecast.ts'
 import { type LedgerUser, operationLedger } from '../ledger/operation-ledger.ts'
 import { packageRoot } from '../package-cache.ts'
 import { messageOf } from '../refusal.ts'
 import { failureOf } from '../retry.ts'
 import { Secrecy } from '../secrecy.ts'
+import { tenancyOf } from '../tenancy/index.ts'
 import type { Task } from '../workflows/graph.ts'
-import { cloudReferenceOf } from '../forecast.ts'
+import { boundedLog } from './bounded-log.ts'
+import type { Journal } from './journal.ts'
 
 export type Setting = {
   engine: Engine
+  execution: ExecutionRecord
   deployment: Deployment
   task: Task
+  retries: { made: number; allowed: number }
+  journal: Journal
   write: Transact
   signal: AbortSignal
-  log(level: LogLevel, message: string): void
+  log: (level: LogLevel, message: string) => void
 }
+
+/** `plugin` is the built-in one that carries the operation out. */
+type Assignment = {
+  plugin: string
+  operation: Operation
+  declaration: PluginDeclaration | undefined
+  isOnHost: boolean
+}
+
+/** An instance that the operation can change. `before` is what its runtime properties were when it last saved or read them. */
+type Loan = { instance: LiveInstance; before: JsonObject; view: NodeInstance }
+
+const copyOf = (properties: JsonObject): JsonObject => JSON.parse(JSON.stringify(properties))
 
 /** One try at a task: the context that its operation sees, and the secrets that it has seen. */
 export class Attempt {
   readonly secrecy = new Secrecy()
   readonly #setting: Setting
-  /** Each instance that the operation can change, with its runtime properties as it was given them and as they are. */
-  readonly #lent: { instance: LiveInstance; before: JsonObject; after: JsonObject }[] = []
+  readonly #log: Setting['log']
+  readonly #loans = new Map<string, Loan>()
 
   constructor(setting: Setting) {
     this.#setting = setting
+    this.#log = boundedLog(setting.log, (text) => this.secrecy.redact(text))
   }
 
   async evaluate(value: JsonObject, viewpoint = this.#viewpoint()): Promise<JsonObject> {
@@ -62,48 +89,97 @@ export class Attempt {
     return { deployment: deployment.record, owner: instance.id, cloud, write, signal, secrecy: this.secrecy, progress }
   }
 
-  context(plugin: string): OperationContext {
-    const { engine, deployment, task, write, signal } = this.#setting
-    const source = this.#lend(task.instance)
-    const relationship = task.link && { source, target: this.#lend(task.link.targetId) }
+  context(assignment: Assignment): OperationContext {
+    const { engine, execution, deployment, task, journal, write, signal } = this.#setting
+    const { record } = deployment
+    const { secrecy } = this
+    const source = this.#lend(task.instance).view
+    const relationship = task.link && { source, target: this.#lend(task.link.targetId).view }
     const instance = task.link?.side === 'target' && relationship ? relationship.target : source
     const user = this.ledgerUser(deployment.instance(instance.id))
+    const shared = { log: this.#log, packageFile: (path: string) => this.#packageFile(path) }
+    const caller = { tenant: record.tenant, user: execution.createdBy }
     return {
-      host: engine.plugins.host(plugin, user.progress),
-      deploymentId: deployment.record.id,
+      ...shared,
+      ...deploymentContext(engine, { deployment: record.uid, write, secrecy, signal }),
+      host: engine.plugins.host(assignment.plugin, user.progress),
+      deploymentId: record.id,
       instance,
       relationship,
+      occasion: this.#occasion(assignment),
       ledger: operationLedger(engine, user),
-      log: (level, message) => this.#log(level, message),
-      labels: () => labels.of(engine.store.sql, deployment.record.uid),
-      packageFile: (path) => this.#packageFile(path),
-      ...deploymentContext(engine, { deployment: deployment.record.uid, write, secrecy: this.secrecy, signal }),
+      tenancy: tenancyOf({
+        ...shared,
+        engine,
+        caller,
+        deployment: record,
+        instance: instance.id,
+        secrecy,
+        write,
+        signal,
+      }),
+      instanceOf: (id) => this.#lend(id).view,
+      save: () => (this.collect(), journal.flush()),
+      refresh: (id) => this.#refresh(this.#lend(id)),
+      conceal: (value) => secrecy.learn(value),
+      holdsSecret: (value) => secrecy.holdsSecret(value),
+      labels: () => labels.of(engine.store.sql, record.uid),
+      fetchText: (url) => fetchText(url, { allow: engine.settings.fetchAllow, signal }),
     }
   }
 
-  /**
-   * Takes back the runtime properties that the operation changed, and only those: other operations may be changing the
-   * rest. Returns the instances that changed.
-   */
-  collect(): LiveInstance[] {
-    const { vault } = this.#setting.engine.store
-    return this.#lent.flatMap(({ instance, before, after }) => {
+  /** Journals the runtime properties that the operation changed, and only those: others may be changing the rest. */
+  collect(): void {
+    const { engine, journal } = this.#setting
+    for (const loan of this.#loans.values()) {
+      const { instance, before } = loan
+      const after = loan.view.runtimeProperties
       const names = [...new Set([...Object.keys(before), ...Object.keys(after)])]
       const changed = names.filter((name) => !isDeepStrictEqual(before[name], after[name]))
-      if (changed.length === 0) return []
+      if (changed.length === 0) continue
+      loan.before = copyOf(after)
       const properties = new Map(Object.entries(instance.runtimeProperties))
       for (const name of changed) {
-        const value = after[name]
+        const value = Object.hasOwn(loan.before, name) ? loan.before[name] : undefined
         if (value === undefined) properties.delete(name)
-        else properties.set(name, this.secrecy.protect(value, vault))
+        else properties.set(name, this.secrecy.protect(value, engine.store.vault))
       }
       instance.runtimeProperties = Object.fromEntries(properties)
-      return [instance]
-    })
+      journal.instance(instance)
+    }
   }
 
-  #log(level: LogLevel, message: string): void {
-    this.#setting.log(level, this.secrecy.redact(message))
+  #occasion({ operation, declaration, isOnHost }: Assignment): Occasion {
+    const { execution, deployment, task, retries } = this.#setting
+    const { record, plan } = deployment
+    return {
+      tenant: record.tenant,
+      blueprintId: record.blueprintId,
+      deployment: { uid: record.uid, name: record.displayName, creator: record.createdBy },
+      execution: {
+        id: execution.id,
+        workflow: execution.workflow,
+        parameters: execution.parameters,
+        user: execution.createdBy,
+      },
+      operation: {
+        name: task.operation ?? operation.task,
+        task: operation.task,
+        retryNumber: retries.made,
+        maxRetries: retries.allowed,
+        hasTimeout: Boolean(operation.timeout),
+        isOnHost,
+      },
+      plugin: {
+        name: operation.plugin,
+        packageName: declaration?.packageName ?? null,
+        packageVersion: declaration?.packageVersion ?? null,
+      },
+      settings: async () => ({
+        resourceTags: await this.evaluate(plan.resourceTags),
+        pluginProperties: await this.evaluate(declaration?.properties ?? {}),
+      }),
+    }
   }
 
   #viewpoint(): Viewpoint {
@@ -111,24 +187,42 @@ export class Attempt {
     return link ? { source: instance, target: link.targetId } : { self: instance }
   }
 
-  #lend(id: string): NodeInstance {
-    const { engine, deployment } = this.#setting
+  #refresh(loan: Loan): void {
+    const { runtimeProperties } = loan.view
+    loan.before = this.secrecy.openAll(loan.instance.runtimeProperties, this.#setting.engine.store.vault)
+    for (const name of Object.keys(runtimeProperties)) delete runtimeProperties[name]
+    Object.defineProperties(runtimeProperties, Object.getOwnPropertyDescriptors(copyOf(loan.before)))
+  }
+
+  #lend(id: string): Loan {
+    const known = this.#loans.get(id)
+    if (known) return known
+    const { deployment } = this.#setting
     const instance = deployment.instance(id)
     const node = deployment.nodeOf(instance)
-    const open = ([name, value]: [string, Json]): [string, Json] => [name, this.secrecy.open(value, engine.store.vault)]
-    const before = Object.fromEntries(Object.entries(instance.runtimeProperties).map(open))
-    const after: JsonObject = JSON.parse(JSON.stringify(before))
-    this.#lent.push({ instance, before, after })
-    return {
+    const { index, hostId, scalingGroups, relationships } = instance.placement
+    const view = {
       id,
-      node: { id: node.id, type: node.type, typeHierarchy: node.typeHierarchy },
-      targets: instance.placement.relationships.map((link) => ({
+      index,
+      hostId,
+      scalingGroups,
+      node: {
+        id: node.id,
+        type: node.type,
+        typeHierarchy: node.typeHierarchy,
+        count: deployment.instancesOf(node.id).length,
+      },
+      targets: relationships.map((link) => ({
         id: link.targetId,
         relationshipHierarchy: relationshipOf(node, link)?.typeHierarchy ?? [link.type],
       })),
-      runtimeProperties: after,
+      runtimeProperties: {},
       properties: () => this.evaluate(node.properties, { self: id }),
     }
+    const loan = { instance, before: {}, view }
+    this.#refresh(loan)
+    this.#loans.set(id, loan)
+    return loan
   }
 
   async #packageFile(path: string): Promise<string> {

@@ -4,10 +4,19 @@ import {
   type JsonObject,
   PluginError,
 } from '../../../plugins/sdk/index.ts'
-import type { Operation } from '../../dsl/index.ts'
+import {
+  declarationOf,
+  type Fate,
+  fateOf,
+  type Operation,
+  type PluginDeclaration,
+  reasonToSkip,
+} from '../../dsl/index.ts'
+import { modelOf } from '../blueprints.ts'
 import type { Deployment } from '../deployment.ts'
 import type { Engine } from '../engine.ts'
 import { withdrawProvider } from '../ledger/withdraw.ts'
+import { abilitiesOf, lockWagon, seekerOf } from '../wagons.ts'
 import { operationOf, type Task } from '../workflows/graph.ts'
 import type { Attempt } from './attempt.ts'
 
@@ -19,6 +28,44 @@ export interface Work {
   readonly operation?: Operation
   mayRepeat(): Promise<boolean>
   perform(attempt: Attempt): Promise<Json | undefined>
+}
+
+const declarations = new WeakMap<Deployment, ReturnType<typeof modelOf>>()
+
+async function declarationIn(
+  engine: Engine,
+  deployment: Deployment,
+  operation: Operation,
+): Promise<PluginDeclaration | undefined> {
+  // Most operations are the core's, and a large blueprint is slow to read.
+  if (operation.plugin === 'core') return undefined
+  const model = declarations.get(deployment) ?? modelOf(engine, deployment.record.blueprint)
+  declarations.set(deployment, model)
+  model.catch(() => declarations.delete(deployment))
+  return declarationOf(await model, operation)
+}
+
+export async function fateIn(
+  engine: Engine,
+  deployment: Deployment,
+  operation: Operation,
+  hostId: string | undefined,
+): Promise<Fate> {
+  const abilities = abilitiesOf(engine, () => seekerOf(engine, deployment.record))
+  return fateOf({ operation, hostId }, await declarationIn(engine, deployment, operation), abilities)
+}
+
+async function implementationOf(
+  engine: Engine,
+  deployment: Deployment,
+  fate: Fate,
+  { task }: Operation,
+): Promise<Implementation | undefined> {
+  if (fate.kind === 'built-in') return (await engine.plugins.load(fate.plugin))?.operations?.[task]
+  if (fate.kind !== 'wagon') return undefined
+  const { packageName, packageVersion } = fate.declaration
+  const wagon = await lockWagon(engine, deployment.record, packageName, packageVersion)
+  return (await engine.plugins.load('wagon'))?.wagons?.operationOf(wagon)
 }
 
 /** Undefined for a task that only changes a state, or holds the order. */
@@ -35,40 +82,27 @@ export function workOf(engine: Engine, deployment: Deployment, task: Task): Work
   }
 
   const operation = operationOf(deployment, instance, task)
-  if (!operation) return undefined
+  if (!operation || reasonToSkip(operation)) return undefined
   const { script_path: script } = operation.inputs
   const inputs: JsonObject = { ...operation.inputs, ...task.inputs }
-  // A namespaced import puts its prefix before the plugin's name.
-  const plugin = operation.plugin.replace(/^.*--/, '')
+  const { placement } = task.link?.side === 'target' ? deployment.instance(task.link.targetId) : instance
+  const route = async (): Promise<{ fate: Fate; implementation: Implementation | undefined }> => {
+    const fate = await fateIn(engine, deployment, operation, placement.hostId)
+    return { fate, implementation: await implementationOf(engine, deployment, fate, operation) }
+  }
   return {
     name: typeof script === 'string' ? script : `${operation.plugin}.${operation.task}`,
     operation,
-    mayRepeat: async () => (await implementationOf(engine, plugin, operation))?.mayRepeat?.(inputs) ?? true,
+    mayRepeat: async () => (await route()).implementation?.mayRepeat?.(inputs) ?? true,
     async perform(attempt) {
-      const implementation = await implementationOf(engine, plugin, operation)
-      if (!implementation)
-        throw new PluginError('invalid', `Slipway has no plugin '${plugin}' with the operation ${operation.task}.`)
-      const { placement } = task.link?.side === 'target' ? deployment.instance(task.link.targetId) : instance
-      refuseRemote(operation, placement.hostId)
-      return implementation.run(await attempt.evaluate(inputs), attempt.context(plugin))
+      const { fate, implementation } = await route()
+      if (!implementation) throw new PluginError('invalid', `It ${'reason' in fate ? fate.reason : 'has no plugin'}.`)
+      const assignment = {
+        operation,
+        declaration: await declarationIn(engine, deployment, operation),
+        ...(fate.kind === 'built-in' ? fate : { plugin: 'wagon', isOnHost: false }),
+      }
+      return implementation.run(await attempt.evaluate(inputs), attempt.context(assignment))
     },
   }
-}
-
-async function implementationOf(
-  engine: Engine,
-  plugin: string,
-  { task }: Operation,
-): Promise<Implementation | undefined> {
-  const { operations = {} } = (await engine.plugins.load(plugin)) ?? {}
-  return Object.hasOwn(operations, task) ? operations[task] : undefined
-}
-
-/** A script that is meant for a machine must never run on the manager in its place. */
-function refuseRemote({ executor }: Operation, hostId: string | undefined): void {
-  if (executor === 'central_deployment_agent' || (executor === 'auto' && hostId === undefined)) return
-  throw new PluginError(
-    'invalid',
-    `It is to run on ${hostId ?? 'a host'}, and operations run only on the manager. If it can run there, set \`executor: central_deployment_agent\`.`,
-  )
 }

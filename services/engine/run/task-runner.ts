@@ -1,5 +1,6 @@
-import { type Json, type JsonObject, PluginError } from '../../../plugins/sdk/index.ts'
-import type { InstanceState, TaskRecord, Transact } from '../../store/index.ts'
+import { HOST_KEYS, type Json, type JsonObject, PluginError } from '../../../plugins/sdk/index.ts'
+import { shortName } from '../../dsl/index.ts'
+import type { ExecutionRecord, InstanceState, TaskRecord, Transact } from '../../store/index.ts'
 import type { Deployment, LiveInstance } from '../deployment.ts'
 import type { Engine } from '../engine.ts'
 import { backoffMs, failureOf, retryAfterOf } from '../retry.ts'
@@ -12,6 +13,7 @@ import { recordVerdict } from './verdicts.ts'
 
 export type Stage = {
   engine: Engine
+  execution: ExecutionRecord
   deployment: Deployment
   journal: Journal
   write: Transact
@@ -79,6 +81,11 @@ export class TaskRunner {
     return this.#work?.name ?? ''
   }
 
+  get #retriesAllowed(): number {
+    const { ignoreFailure, retries } = this.#task
+    return ignoreFailure ? 0 : (this.#work?.operation?.maxRetries ?? retries ?? this.#stage.engine.settings.taskRetries)
+  }
+
   async #attempt(work: Work): Promise<Ending> {
     const { journal, halt, dryRun } = this.#stage
     if (halt.aborted) return { kind: 'halted' }
@@ -91,13 +98,16 @@ export class TaskRunner {
   }
 
   async #perform(work: Work): Promise<Ending> {
-    const { engine, deployment, journal, write, abort } = this.#stage
+    const { engine, execution, deployment, journal, write, abort } = this.#stage
     const deadline = this.#deadline()
     const attempt = new Attempt({
       engine,
+      execution,
       deployment,
+      journal,
       write,
       task: this.#task,
+      retries: { made: this.#attempts - 1, allowed: this.#retriesAllowed },
       signal: deadline?.signal ?? abort,
       log: (level, message) => this.#event({ type: 'log', level, message }),
     })
@@ -110,7 +120,7 @@ export class TaskRunner {
       return this.#judge(deadline?.signal.aborted ? deadline.signal.reason : error, attempt)
     } finally {
       deadline?.clear()
-      for (const instance of attempt.collect()) journal.instance(instance)
+      attempt.collect()
     }
   }
 
@@ -129,10 +139,7 @@ export class TaskRunner {
   #judge(error: unknown, attempt: Attempt): Ending {
     const failure = failureOf(error)
     const message = attempt.secrecy.redact(failure.message)
-    const { ignoreFailure, retries } = this.#task
-    const allowed = ignoreFailure
-      ? 0
-      : (this.#work?.operation?.maxRetries ?? retries ?? this.#stage.engine.settings.taskRetries)
+    const allowed = this.#retriesAllowed
     const hasTriesLeft = allowed < 0 || this.#attempts <= allowed
     return failure.kind === 'transient' && hasTriesLeft
       ? this.#retry(message, retryAfterOf(error))
@@ -150,7 +157,7 @@ export class TaskRunner {
     const { ignoreFailure, operation = this.#name } = this.#task
     const note = ignoreFailure ? ' (ignored)' : ''
     this.#event({ type: 'task_failed', level: 'error', message: `Task failed '${this.#name}' -> ${reason}${note}` })
-    const message = `${operation.replace(/^cloudify\.interfaces\.(lifecycle\.)?/, '')} of ${this.#instance.id} failed: ${reason}`
+    const message = `${shortName(operation)} of ${this.#instance.id} failed: ${reason}`
     if (ignoreFailure) return this.#pass('failed', message)
     this.#keepVerdict(false, message)
     return this.#record('failed', message)
@@ -191,6 +198,10 @@ export class TaskRunner {
   #enter(state: InstanceState | undefined): void {
     if (state === undefined) return
     this.#instance.state = state
+    if (state === 'deleted') {
+      const { [HOST_KEYS]: _hostKeys, ...rest } = this.#instance.runtimeProperties
+      this.#instance.runtimeProperties = rest
+    }
     if (!this.#stage.dryRun) this.#stage.journal.instance(this.#instance)
   }
 

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events'
 import { isDeepStrictEqual } from 'node:util'
 import type { LogLevel } from '../../../plugins/sdk/index.ts'
+import { reasonToSkip } from '../../dsl/index.ts'
 import {
   blueprints,
   deployments,
@@ -20,7 +21,7 @@ import type { Engine } from '../engine.ts'
 import { describe } from '../ledger/records.ts'
 import { Refusal } from '../refusal.ts'
 import { Slots } from '../slots.ts'
-import type { Task } from '../workflows/graph.ts'
+import { operationOf, type Task } from '../workflows/graph.ts'
 import { type Outcome, type Reshape, type Run, WorkflowFailure } from '../workflows/workflow.ts'
 import type { Journal } from './journal.ts'
 import { TaskRunner } from './task-runner.ts'
@@ -51,6 +52,7 @@ export class WorkflowRun implements Run {
   readonly engine: Engine
   deployment: Deployment
   readonly #setting: RunSetting
+  readonly #skipsTold = new Set<string>()
   #next = 0
 
   constructor(setting: RunSetting, deployment: Deployment) {
@@ -162,6 +164,16 @@ export class WorkflowRun implements Run {
     })
   }
 
+  #tellOfSkips(tasks: Task[]): void {
+    for (const task of tasks) {
+      const operation = operationOf(this.deployment, this.deployment.instance(task.instance), task)
+      const reason = operation && reasonToSkip(operation)
+      if (!reason || this.#skipsTold.has(reason)) continue
+      this.#skipsTold.add(reason)
+      this.log('warning', `${operation.plugin}.${operation.task} ${reason}.`)
+    }
+  }
+
   /** Runs what is left of a graph, adding to `records`. False if a task was halted. */
   async #walk(position: number, tasks: Task[], records: Map<number, TaskRecord>): Promise<boolean> {
     const { engine, execution, journal, write, abort } = this.#setting
@@ -172,6 +184,7 @@ export class WorkflowRun implements Run {
     const slots = new Slots(OPERATIONS_AT_ONCE)
     const stage = {
       engine,
+      execution,
       deployment: this.deployment,
       journal,
       write,
@@ -182,6 +195,7 @@ export class WorkflowRun implements Run {
       abort,
     }
 
+    this.#tellOfSkips(tasks)
     let isWhole = true
     await walk(tasks, async (at): Promise<Verdict> => {
       const task = tasks[at] as Task

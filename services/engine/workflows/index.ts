@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../../plugins/sdk/index.ts'
-import { type Blueprint, plain } from '../../dsl/index.ts'
+import { type Blueprint, CLOUDIFY_WORKFLOWS, isBuiltInWorkflow, plain } from '../../dsl/index.ts'
 import { Refusal } from '../refusal.ts'
 import { heal } from './heal.ts'
 import { install, reinstall, rollback, uninstall } from './install.ts'
@@ -33,8 +33,6 @@ export const WORKFLOWS: ReadonlyMap<string, Workflow> = new Map(
   }),
 )
 
-const CLOUDIFY_WORKFLOWS = 'cloudify.plugins.workflows.'
-
 /** Where Cloudify's function is not named as its workflow is. */
 const FUNCTION_NAMES = new Map(Object.entries({ scale_entity: 'scale', auto_heal_reinstall_node_subgraph: 'heal' }))
 
@@ -48,7 +46,7 @@ export type DeclaredWorkflow = {
 /** A blueprint may give a built-in workflow another name and other defaults. */
 export function workflowOf({ workflows }: Pick<Blueprint, 'workflows'>, name: string): DeclaredWorkflow {
   const declared = Object.hasOwn(workflows, name) ? workflows[name] : undefined
-  if (declared && !declared.task.startsWith(CLOUDIFY_WORKFLOWS)) {
+  if (declared && !isBuiltInWorkflow(declared)) {
     const message = `Workflow '${name}' is mapped to ${declared.mapping}, and Slipway runs only its built-in workflows.`
     throw new Refusal('unavailable_workflow_error', message)
   }

@@ -4,6 +4,7 @@ import { type Consent, refuseHazards } from './hazards.ts'
 import { ignoringFailure, rollbackSteps } from './lifecycle.ts'
 import { filters, flag } from './parameters.ts'
 import { forewarn, refuseUnready } from './readiness.ts'
+import { refuseUnrunnable } from './runnable.ts'
 import { everything, type Filters, select } from './selection.ts'
 import { bringUp, type Takedown, takeDown } from './transition.ts'
 import { defineWorkflow, mustSucceed, type Situation } from './workflow.ts'
@@ -11,7 +12,7 @@ import { defineWorkflow, mustSucceed, type Situation } from './workflow.ts'
 export const install = defineWorkflow({
   parameters: z.object(filters),
   async preflight(situation, parameters) {
-    select(situation.deployment, parameters)
+    await refuseUnrunnable(situation, select(situation.deployment, parameters))
     await refuseUnready(situation, situation.deployment.toPlan())
   },
   async run(run, parameters) {

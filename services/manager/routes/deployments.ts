@@ -7,6 +7,7 @@ import type { Plan } from '../../dsl/index.ts'
 import { createDeployment, deleteDeployment, evaluateOutputs } from '../../engine/deployments.ts'
 import type { Engine } from '../../engine/engine.ts'
 import { lockOf, outdated } from '../../engine/lock/index.ts'
+import { isPredecessor } from '../../engine/predecessor.ts'
 import { found } from '../../engine/refusal.ts'
 import { type DeploymentRecord, deployments, labels } from '../../store/index.ts'
 import {
@@ -156,7 +157,8 @@ export const deploymentRoutes: Route[] = [
         visibility: body.visibility,
         displayName: body.display_name ?? undefined,
         labels: body.labels ?? [],
-        vet: (plan) => refuseMissingSecrets(call, plan.secrets),
+        // Nobody is sent to gather the secrets of a blueprint that will not be installed.
+        vet: (plan) => refuseMissingSecrets(call, isPredecessor(plan) ? [] : plan.secrets),
       })
       return shown(call, record)
     },

@@ -2,16 +2,19 @@ import { randomUUID } from 'node:crypto'
 import { z } from 'zod'
 import type { UploadedPlugin } from '../../client/index.ts'
 import { CLOUDIFY_API, SLIPWAY_API } from '../../client/paths.ts'
-import { builtInPlugin, plugin, pluginParts } from '../../client/schemas/blueprints.ts'
+import { builtInPlugin, plugin, pluginParts, pluginResolution } from '../../client/schemas/blueprints.ts'
 import { byId, flag, newVisibility, text } from '../../client/schemas/common.ts'
 import { isImported } from '../../engine/blueprints.ts'
 import type { Engine } from '../../engine/engine.ts'
-import { Refusal } from '../../engine/refusal.ts'
+import { newestAmong } from '../../engine/plugin-versions.ts'
+import { found, Refusal } from '../../engine/refusal.ts'
+import { needsOf } from '../../engine/wagons.ts'
 import { blobs, plugins, type Visibility } from '../../store/index.ts'
+import { reachOf } from '../access/guard.ts'
 import { changeable, refuseGlobal, seen } from '../access/ownership.ts'
 import { OWNER_COLUMNS, timeIn } from '../http/list-query.ts'
 import { getRoute, iso, listRoute, ownership } from '../http/reads.ts'
-import { type Call, checked, type Route, route } from '../http/route.ts'
+import { type Call, checked, type Route, route, signalOf } from '../http/route.ts'
 import { obtain, withUpload } from '../http/uploads.ts'
 import { packParts } from '../plugin-parts.ts'
 import { readWagon, type Wagon } from '../wagon.ts'
@@ -19,7 +22,7 @@ import { downloadRoute } from './downloads.ts'
 
 const URL = `${CLOUDIFY_API}/plugins`
 
-type Details = Wagon['manifest'] & { title: string }
+type Details = Wagon['manifest'] & { title: string; isDefinitionOnly?: boolean }
 
 function pluginView(record: plugins.PluginRecord, { manager }: Call): UploadedPlugin {
   const details: Details = JSON.parse(record.details)
@@ -37,7 +40,7 @@ function pluginView(record: plugins.PluginRecord, { manager }: Call): UploadedPl
     wheels: details.wheels,
     yaml_url_path: `plugin:${record.name}?version=${record.version}`,
     installation_state: [],
-    is_runnable: details.main !== undefined,
+    is_runnable: details.main !== undefined || needsOf(record).wheels.length > 0,
     replaced_by: manager.builtInPlugins.find(({ replaces }) => replaces.includes(spelt))?.name ?? null,
     uploaded_at: iso(record.createdAt),
     ...ownership(record),
@@ -56,12 +59,24 @@ async function keep({ store }: Engine, record: plugins.PluginRecord, file: strin
   throw new Refusal('conflict_error', `Plugin ${record.name} ${record.version} exists already. Delete that one first.`)
 }
 
+async function refuseMisfit(call: Call, manifest: Wagon['manifest']): Promise<void> {
+  const { package_name: name, package_version: version, supported_python_versions: pythons, wheels } = manifest
+  const fault = await (await call.engine.plugins.load('wagon'))?.wagons?.faultOf({ pythons, wheels }, signalOf(call))
+  if (!fault) return
+  throw new Refusal(
+    'invalid_plugin_error',
+    `The wagon of ${name} ${version} cannot run on this manager. ${fault}\nTo have only its node types, upload it with --types-only.`,
+  )
+}
+
 async function admit(
   call: Call,
   { manifest, definition, archive }: Wagon,
-  { title, visibility }: { title?: string | undefined; visibility: Visibility },
+  given: { title?: string | undefined; visibility: Visibility; types_only: boolean },
 ): Promise<UploadedPlugin> {
   const { engine, caller } = call
+  const { title = manifest.package_name, visibility, types_only: isDefinitionOnly } = given
+  if (!isDefinitionOnly && manifest.wheels.length > 0) await refuseMisfit(call, manifest)
   if (manifest.main && (await engine.plugins.load(manifest.package_name))) {
     throw new Refusal('conflict_error', `${manifest.package_name} is built in. Give slipway.iaas another name.`)
   }
@@ -73,7 +88,7 @@ async function admit(
     platform: manifest.supported_platform ?? 'any',
     digest: await blobs.digestOfFile(archive),
     definition,
-    details: JSON.stringify({ ...manifest, title: title ?? manifest.package_name } satisfies Details),
+    details: JSON.stringify({ ...manifest, title, isDefinitionOnly } satisfies Details),
     visibility,
     createdBy: caller.user,
     createdAt: engine.clock.now(),
@@ -114,7 +129,12 @@ export const pluginRoutes: Route[] = [
     url: URL,
     summary: 'Upload a plugin',
     access: 'admin',
-    query: z.object({ visibility: newVisibility, title: text.optional(), plugin_archive_url: z.url().optional() }),
+    query: z.object({
+      visibility: newVisibility,
+      title: text.optional(),
+      plugin_archive_url: z.url().optional(),
+      types_only: flag,
+    }),
     upload: {},
     reply: plugin,
     status: 201,
@@ -140,6 +160,20 @@ export const pluginRoutes: Route[] = [
         refuseGlobal(call.caller, parts.visibility)
         return admit(call, await readWagon(await packParts(call, received, parts), received.scratch), parts)
       }),
+  }),
+  route({
+    method: 'GET',
+    url: `${SLIPWAY_API}/plugin-resolution`,
+    summary: 'Get the plugin that an import would resolve to',
+    access: 'viewer',
+    query: z.object({ name: text, versions: text.optional() }),
+    reply: pluginResolution,
+    async handle(call) {
+      const { name, versions } = call.query
+      const records = await plugins.named(call.engine.store.sql, reachOf(call.caller), name)
+      const record = found(newestAmong(records, versions), 'Plugin', name)
+      return { ...pluginView(record, call), definition: record.definition }
+    },
   }),
   route({
     method: 'GET',

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import t from 'tap'
 import { link } from '../../simulation/blueprint.ts'
 import { openRig } from '../../support/rig.ts'
+import { commonFolder, outputOf } from '../../support/scripts.ts'
 import { until } from '../../support/until.ts'
 
 const rig = await openRig({}, {}, { taskRetries: 0 })
@@ -17,8 +18,6 @@ const scripted = (inputs = {}, rest = {}) => ({
 const deploy = (script: string, inputs = {}) =>
   rig.deploy({ node_templates: { app: scripted(inputs) } }, { files: { 'scripts/create.sh': script } })
 
-const outputOf = ({ events }) => events.filter(({ type }) => type === 'log').map(({ message }) => message)
-
 const isAlive = (pid: string) =>
   existsSync(`/proc/${pid}/cmdline`) && readFileSync(`/proc/${pid}/cmdline`, 'utf8') !== ''
 
@@ -26,12 +25,26 @@ t.test("inputs are the environment, as text, and the manager's own is not passed
   process.env.SLIPWAY_SECRET_KEY = 'the key'
   const inputs = { text: '$(touch x); "a"', list: [1, 'a'], nothing: null, process: { env: { flag: true } } }
   const d = await deploy('echo "$text|$list|$nothing|$flag|$SLIPWAY_SECRET_KEY"\n', inputs)
-  t.strictSame(outputOf(await d.run('install')), ['<out> $(touch x); "a"|[1,"a"]|None|true|'])
+  t.strictSame(outputOf(await d.run('install')), ['<out> $(touch x); "a"|[1, "a"]|None|true|'])
 })
 
 t.test('a script saved on Windows runs', async (t) => {
   const d = await deploy('\uFEFF#!/bin/sh\r\necho one\r\n\r\necho two\r\n')
   t.strictSame(outputOf(await d.run('install')), ['<out> one', '<out> two'])
+})
+
+t.test('one in UTF-16 is refused for that reason', async (t) => {
+  const d = await deploy(Buffer.from('\uFEFFecho one\r\n', 'utf16le'))
+  t.match(await d.attempt('install'), { error: /The script is in UTF-16. Save it as UTF-8/ })
+})
+
+t.test('the input process shapes the command line and the output', async (t) => {
+  const script = 'echo "$PWD $# $BY" >&2\necho "${CTX_SOCKET_URL:-no ctx}"\n'
+  const process = { cwd: '/usr', args: ['a b', 3], command_prefix: 'env BY=prefix sh', ctx_proxy_type: 'none' }
+  const outputWith = async (more: object) =>
+    outputOf(await (await deploy(script, { process: { ...process, ...more } })).run('install'))
+  t.strictSame(await outputWith({ stderr_to_stdout: true }), ['<out> /usr 3 prefix', '<out> no ctx'])
+  t.strictSame(await outputWith({ log_stdout: false }), ['<err> /usr 3 prefix'])
 })
 
 t.test('a failure gives the status, after the last of the output', async (t) => {
@@ -49,7 +62,7 @@ t.test('a daemon that keeps the output open does not hold up the workflow', asyn
 
 t.test('a script that was cut short is repeated only if its operation allows it', async (t) => {
   for (const idempotent of [false, true]) {
-    const mark = join(rig.folder, `mark-${idempotent}`)
+    const mark = join(commonFolder(t), 'mark')
     const d = await deploy('[ -e "$mark" ] && exit\nsleep 600 &\necho $! >"$mark"\nwait\n', { mark, idempotent })
     const execution = await d.start('install')
     const pid = await until(() => readFileSync(mark, 'utf8').trim())

@@ -1,0 +1,134 @@
+import { generateKeyPair, randomInt } from 'node:crypto'
+import { promisify } from 'node:util'
+import ssh2 from 'ssh2'
+import { z } from 'zod'
+import { changeKept } from '../kit/kept.ts'
+import { keyFileEntry } from '../kit/scripting/hosts.ts'
+import { type JsonObject, type OperationContext, PluginError } from '../sdk/index.ts'
+import { makeSecret, removeSecrets } from './own-secrets.ts'
+import { forgetAll, settingsOf, task } from './settings.ts'
+
+const Storage = z.object({
+  key_name: z.string().optional(),
+  use_secret_store: z.boolean().optional(),
+  use_secrets_if_exist: z.boolean().optional(),
+})
+
+const Key = Storage.extend({
+  resource_config: Storage.extend({
+    private_key_path: z.string().optional(),
+    algorithm: z.literal('RSA').optional(),
+    bits: z.int().min(1024).max(8192).default(2048),
+  }).prefault({}),
+  store_private_key_material: z.boolean().default(false),
+  store_public_key_material: z.boolean().default(true),
+})
+
+type Pair = { private: string; public: string }
+
+async function newPair(modulusLength: number): Promise<Pair> {
+  const { privateKey } = await promisify(generateKeyPair)('rsa', { modulusLength })
+  const pem = String(privateKey.export({ type: 'pkcs1', format: 'pem' }))
+  const parsed = ssh2.utils.parseKey(pem) as ssh2.ParsedKey
+  return { private: pem, public: `ssh-rsa ${parsed.getPublicSSH().toString('base64')}` }
+}
+
+async function storedPair(name: string, { tenancy: { secrets } }: OperationContext): Promise<Pair | undefined> {
+  const [secret, known] = [await secrets.get(`${name}_private`), await secrets.get(`${name}_public`)]
+  if (typeof secret === 'string' && typeof known === 'string') return { private: secret, public: known }
+  if (secret === undefined && known === undefined) return undefined
+  throw new PluginError('invalid', `Only one of the secrets ${name}_private and ${name}_public exists.`)
+}
+
+/** The pair that is stored under the name, if that may be used, or else a new one. */
+async function pairFor(
+  name: string,
+  settings: z.infer<typeof Key>,
+  context: OperationContext,
+): Promise<Pair & { stored: JsonObject }> {
+  const config = settings.resource_config
+  const isStored = config.use_secret_store || settings.use_secret_store
+  const mayExist = isStored && (config.use_secrets_if_exist || settings.use_secrets_if_exist)
+  const existing = mayExist ? await storedPair(name, context) : undefined
+  const pair = existing ?? (await newPair(config.bits))
+  context.conceal(pair.private)
+  if (isStored && !existing) {
+    await makeSecret(`${name}_private`, pair.private, context)
+    await makeSecret(`${name}_public`, pair.public, context)
+  }
+  return { ...pair, stored: isStored ? { secret_key_name: name, secrets_key_owner: !existing } : {} }
+}
+
+export const sshKey = {
+  create: task(async (inputs, context) => {
+    const { instance, kept, deploymentId } = context
+    const settings = await settingsOf(Key, inputs, context)
+    const { key_name: name = settings.key_name, private_key_path: path } = settings.resource_config
+    const pair = await pairFor(name ?? `${deploymentId}-${instance.id}`, settings, context)
+    // No file is written: each worker has a disk of its own. SSH logins find the key by this path all the same.
+    if (path) await changeKept(kept, keyFileEntry(path), () => pair.private)
+    Object.assign(instance.runtimeProperties, {
+      ...pair.stored,
+      ...(path && { private_key_path: path }),
+      ...(settings.store_public_key_material && { public_key_export: pair.public }),
+      ...(settings.store_private_key_material && { private_key_export: pair.private }),
+    })
+  }),
+  delete: task(async (_inputs, context) => {
+    const path = context.instance.runtimeProperties.private_key_path
+    await removeSecrets(context)
+    if (typeof path === 'string') await context.kept.delete(keyFileEntry(path))
+    forgetAll(context)
+  }),
+}
+
+const ALPHABETS = {
+  uppercase: 'ABCDEFGHIJKLMNOPQRSTUVWXYZ',
+  lowercase: 'abcdefghijklmnopqrstuvwxyz',
+  digits: '0123456789',
+  symbols: '!#%+,-./:=?@^_~',
+}
+
+/** At least so many. -1 allows none. */
+const least = z.int().min(-1).max(1000).default(0)
+
+const Password = z.object({
+  secret_name: z.string().optional(),
+  use_secret_if_exists: z.boolean().default(false),
+  length: z.int().min(6).max(1000),
+  uppercase: least,
+  lowercase: least,
+  digits: least,
+  symbols: least,
+})
+
+function newPassword(rules: z.infer<typeof Password>): string {
+  const kinds = Object.entries(ALPHABETS).map(([kind, alphabet]) => ({
+    alphabet,
+    count: rules[kind as keyof typeof ALPHABETS],
+  }))
+  const allowed = kinds.flatMap(({ alphabet, count }) => (count < 0 ? [] : [alphabet])).join('')
+  const draws = kinds.flatMap(({ alphabet, count }) => Array.from({ length: count }, () => alphabet))
+  if (allowed === '' || draws.length > rules.length)
+    throw new PluginError('invalid', `No password of ${rules.length} characters meets its rules.`)
+  while (draws.length < rules.length) draws.push(allowed)
+  const characters: string[] = []
+  for (const alphabet of draws)
+    characters.splice(randomInt(characters.length + 1), 0, alphabet.charAt(randomInt(alphabet.length)))
+  return characters.join('')
+}
+
+export const password = {
+  creation_validation: task(async (inputs, context) => newPassword(await settingsOf(Password, inputs, context))),
+  create: task(async (inputs, context) => {
+    const rules = await settingsOf(Password, inputs, context)
+    const { secret_name: name = context.instance.node.id } = rules
+    const isThere = rules.use_secret_if_exists && (await context.tenancy.secrets.get(name)) !== undefined
+    if (!isThere) await makeSecret(name, newPassword(rules), context)
+    context.instance.runtimeProperties.secret_name = name
+  }),
+  delete: task(async (_inputs, context) => {
+    await removeSecrets(context)
+    forgetAll(context)
+  }),
+}

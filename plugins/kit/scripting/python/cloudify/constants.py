@@ -1,0 +1,6 @@
+NODE_INSTANCE = "node-instance"
+RELATIONSHIP_INSTANCE = "relationship-instance"
+COMPUTE_NODE_TYPE = "cloudify.nodes.Compute"
+AGENT_INSTALL_METHOD_NONE = "none"
+AGENT_INSTALL_METHOD_REMOTE = "remote"
+AGENT_INSTALL_METHOD_INIT_SCRIPT = "init_script"

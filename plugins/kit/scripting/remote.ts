@@ -1,0 +1,132 @@
+import { once } from 'node:events'
+import { connect } from 'node:net'
+import { dirname } from 'node:path/posix'
+import { pipeline } from 'node:stream'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { promisify } from 'node:util'
+import type ssh2 from 'ssh2'
+import { relayOutput } from '../output.ts'
+import { quote } from '../quote.ts'
+import { type Ending, KILL_AFTER_SECONDS, RUN_VARIABLE } from '../supervise.ts'
+import { type Entry, withConnection } from './connections.ts'
+import { ctxUrlOf, FOLDER_VARIABLE, type Job, launchLine, type Site } from './job.ts'
+
+/** `baseDir` is where the job's folder is made. */
+export type Manner = { useSudo?: boolean | null | undefined; baseDir?: string | null | undefined }
+
+/** A host that is reached by SSH. It needs Bash and coreutils, and nothing of ours stays on it. */
+export function remote(entry: Entry, manner: Manner = {}): Site {
+  return (job) =>
+    withConnection(entry, job.signal, async (client) => {
+      const tunnel = job.ctx && (await openTunnel(client, job.ctx.port))
+      if (job.ctx && !tunnel) job.onLine('sshd forwards no port here, so `ctx` cannot work.', 'stderr')
+      try {
+        const env = { ...job.env, ...(job.ctx && tunnel && { CTX_SOCKET_URL: ctxUrlOf(tunnel.port, job.ctx.token) }) }
+        return await perform(client, { ...job, env }, manner)
+      } finally {
+        tunnel?.close()
+      }
+    })
+}
+
+/** Leads a free port of the host's loopback to one of this computer's. */
+async function openTunnel(
+  client: ssh2.Client,
+  localPort: number,
+): Promise<{ port: number; close(): void } | undefined> {
+  const forward = promisify<string, number, number>(client.forwardIn.bind(client))
+  const port = await forward('127.0.0.1', 0).catch(() => undefined)
+  if (port === undefined) return undefined
+  function accept({ destPort }: ssh2.TcpConnectionDetails, take: () => ssh2.ClientChannel): void {
+    if (destPort !== port) return
+    const [channel, socket] = [take(), connect({ host: '127.0.0.1', port: localPort, noDelay: true })]
+    pipeline(channel, socket, () => {})
+    pipeline(socket, channel, () => {})
+  }
+  client.on('tcp connection', accept)
+  return {
+    port,
+    close() {
+      client.off('tcp connection', accept)
+      promisify(client.unforwardIn.bind(client))('127.0.0.1', port).catch(() => {})
+    },
+  }
+}
+
+/**
+ * All of the job, as one block for Bash's standard input: so no secret is in any arguments, and a block that arrives in
+ * part does nothing. The end of that input, by our choice or by a broken connection, ends all that the job has started.
+ */
+function blockOf(job: Job, { baseDir }: Manner): string {
+  const run = crypto.randomUUID()
+  const folders = new Set(Object.keys(job.files).map(dirname))
+  const files = Object.entries(job.files).map(
+    ([name, content]) => `base64 -d <<<${Buffer.from(content).toString('base64') || "''"} >${quote(name)}`,
+  )
+  const variables = Object.entries({ ...job.env, [RUN_VARIABLE]: run })
+  return `{
+folder=$(mktemp -d ${baseDir ? quote(baseDir) : '"${TMPDIR:-/tmp}"'}/slipway-run-XXXXXXXXXX) || exit
+trap 'rm -rf "$folder"' EXIT
+(
+  set -e
+  cd "$folder"
+  mkdir -p ${[...folders].map(quote).join(' ')}
+  ${files.join('\n')}
+  chmod -R u+x .
+) || exit
+exec 3<&0
+set -m
+(
+  export ${FOLDER_VARIABLE}=$folder
+  ${variables.map(([name, value]) => `export ${name}=${quote(value)}`).join('\n')}
+  exec "$BASH" --norc -c ${quote(launchLine(job))}
+) </dev/null 3<&- &
+job=$!
+set +m
+(
+  read -r _ <&3
+  trap '' TERM
+  tell() { kill "-$1" -- "-$job" $(grep -lsazx ${RUN_VARIABLE}=${run} /proc/[0-9]*/environ | cut -d/ -f3); }
+  tell TERM
+  for _ in {1..${KILL_AFTER_SECONDS * 10}}; do tell 0 && sleep 0.1 || break; done
+  tell KILL
+) >/dev/null 2>&1 &
+watcher=$!
+wait "$job" 2>/dev/null
+status=$?
+kill "$watcher" 2>/dev/null
+wait "$watcher" 2>/dev/null
+exit "$status"
+}
+`
+}
+
+async function perform(client: ssh2.Client, job: Job, manner: Manner): Promise<Ending> {
+  const { signal } = job
+  signal.throwIfAborted()
+  const exec = promisify<string, ssh2.ClientChannel>(client.exec.bind(client))
+  const channel = await exec(manner.useSudo ? 'sudo -n -i bash -s' : 'bash -s')
+  const drain = relayOutput({ stdout: channel, stderr: channel.stderr }, job.onLine)
+  const exited = new Promise<Ending | undefined>((resolve) => {
+    channel.once('exit', (status: number | null, killedBy?: string) => resolve({ status, killedBy: killedBy ?? null }))
+    channel.once('close', () => resolve(undefined)).on('error', () => {})
+  })
+  channel.write(blockOf(job, manner))
+
+  const over = new AbortController()
+  async function giveUp(): Promise<undefined> {
+    if (!signal.aborted) await once(signal, 'abort', { signal: over.signal })
+    channel.eof()
+    await sleep(2 * KILL_AFTER_SECONDS * 1000, undefined, { signal: over.signal })
+  }
+  try {
+    const ending = await Promise.race([exited, giveUp()])
+    await drain()
+    signal.throwIfAborted()
+    if (!ending) throw new Error('The SSH connection broke off.')
+    return ending
+  } finally {
+    over.abort()
+    channel.close()
+  }
+}

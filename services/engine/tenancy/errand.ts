@@ -1,0 +1,39 @@
+import type { LogLevel } from '../../../plugins/sdk/index.ts'
+import { type DeploymentRecord, maySee, type Owned, type Transact } from '../../store/index.ts'
+import type { Caller, Engine } from '../engine.ts'
+import { reachOf } from '../reach.ts'
+import { Refusal } from '../refusal.ts'
+import type { Secrecy } from '../secrecy.ts'
+
+/** An operation that acts in its tenant, for the user who started its execution. */
+export type Errand = {
+  engine: Engine
+  caller: Caller
+  deployment: DeploymentRecord
+  instance: string
+  secrecy: Secrecy
+  write: Transact
+  signal: AbortSignal
+  log(level: LogLevel, message: string): void
+  packageFile: (path: string) => Promise<string>
+}
+
+export async function visible<Thing extends Owned>(
+  { engine, caller }: Errand,
+  thing: Thing | undefined,
+): Promise<Thing | undefined> {
+  return thing && maySee(await reachOf(engine.store.sql, caller), thing) ? thing : undefined
+}
+
+export function refuseForeign({ caller }: Errand, { tenant, visibility }: Owned, what: string): void {
+  if (tenant !== caller.tenant || visibility === 'global')
+    throw new Refusal('forbidden_error', `${what} is global, and no operation changes it.`)
+}
+
+export function checkedId(id: string, what: string): string {
+  if (/^(?!\.+$)[\w.-]{1,256}$/.test(id)) return id
+  throw new Refusal(
+    'bad_parameters_error',
+    `'${id}' is no name for a ${what}. Use up to 256 letters, digits, "-", "." and "_".`,
+  )
+}
