@@ -68,7 +68,7 @@ export async function ensureBlueprint(
 ): Promise<void> {
   const { instance, tenancy } = context
   const { id = instance.id, blueprint_archive: archive, main_file_name: mainFile } = config
-  instance.runtimeProperties.blueprint = { id }
+  instance.runtimeProperties.blueprint = { id, external_resource: config.external_resource }
   await context.save()
   const known = await tenancy.blueprints.find(id)
   if (known && archive && !config.external_resource && !isOwn(known, context))

@@ -28,7 +28,8 @@ async function execute(child: Child, context: OperationContext): Promise<void> {
   const known = await context.tenancy.deployments.find(id)
   const isLeftAlone = isRemoval ? !isOwn(known, context) : config.deployment.external_resource && !config.reexecute
   if (isLeftAlone) return context.log('info', `The deployment '${id}' is left as it is.`)
-  if (isRemoval && known?.holdsData && parentWorkflow !== 'uninstall' && !parents.delete_volumes)
+  const isSideEffect = isRemoval && (parentWorkflow !== 'uninstall' || parents.is_side_effect === true)
+  if (isSideEffect && known?.holdsData && !parents.delete_volumes)
     throw new PluginError(
       'invalid',
       `This would delete the disks of the deployment '${id}'. To allow it, set delete_volumes.`,
@@ -36,12 +37,9 @@ async function execute(child: Child, context: OperationContext): Promise<void> {
   const inherited = Object.entries(parents).filter(([name]) =>
     parentWorkflow === workflow ? !FILTERS.includes(name) : isRemoval && name === 'delete_volumes',
   )
-  await runIn(
-    child,
-    workflow,
-    { ...Object.fromEntries(inherited), ...config.executions_start_args.parameters },
-    context,
-  )
+  // Its own components may hold disks too.
+  const parameters = { ...Object.fromEntries(inherited), ...(isSideEffect && { is_side_effect: true }) }
+  await runIn(child, workflow, { ...parameters, ...config.executions_start_args.parameters }, context)
 }
 
 const executing = (copy: (child: Child, context: OperationContext) => Promise<void>): ReturnType<typeof task> =>
@@ -70,7 +68,8 @@ const remove = task(async (_inputs, context) => {
       await execute({ ...(await settingsOf(Child, {}, context)), workflow_id: 'uninstall' }, context)
     await tenancy.deployments.remove(id)
   }
-  await removeBlueprint(Object(instance.runtimeProperties.blueprint).id, context)
+  const blueprint = Object(instance.runtimeProperties.blueprint)
+  if (!blueprint.external_resource) await removeBlueprint(blueprint.id, context)
   await removeSecrets(context)
   forgetAll(context)
 })
@@ -95,7 +94,7 @@ const update = task(async (given, context) => {
       { blueprint_id: id, inputs: deployment.inputs, reset_inputs: true, delete_volumes },
       context,
     )
-    await removeBlueprint(known.blueprintId, context)
+    if (!blueprint.external_resource) await removeBlueprint(known.blueprintId, context)
   }
   await copyCapabilities(context)
 })

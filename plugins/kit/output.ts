@@ -19,7 +19,7 @@ export function relayOutput(streams: Record<'stdout' | 'stderr', Readable>, onLi
   const ends = names.map((name) => {
     streams[name].setEncoding('utf8').on('data', (piece: string) => {
       pieces++
-      const lines = (begun[name] + piece).split(/\r*\n|\r+(?=[^\r\n])/)
+      const lines = (begun[name] + piece).split(/\r\n|\n|\r(?=[^\n])/)
       begun[name] = lines.pop()?.slice(0, LONGEST_LINE) ?? ''
       for (const line of lines) onLine(line, name)
     })

@@ -23,13 +23,15 @@ export type Sandbox = {
   folder: string
   /** Undefined when the manager is not root, and so has no account to give but its own. */
   account: Account | undefined
-  /** The manager's own holds its keys and passwords, so none of that is passed on. */
+  /** The manager's own holds its keys and passwords, so only what SLIPWAY_PASS_ENV names is passed on. */
   env: NodeJS.ProcessEnv
 }
 
 const NOBODY = 65534
 /** Ids that no distribution gives out: far up, or in a container that maps only the first 65,536, a small gap. */
 const FREE_GROUPS = { anywhere: [1_879_048_192, 2_147_352_575], confined: [60_578, 61_183] } as const
+
+const groupsInUse = new Set<number | undefined>()
 
 /**
  * Every run is `nobody`, so that one script can stop what another started, and has a group of its own. Linux then keeps
@@ -39,7 +41,19 @@ export function newAccount(): Account | undefined {
   if (process.getuid?.() !== 0) return undefined
   const isConfined = process.platform === 'linux' && !readFileSync('/proc/self/gid_map', 'utf8').includes('4294967295')
   const [first, last] = isConfined ? FREE_GROUPS.confined : FREE_GROUPS.anywhere
-  return { uid: NOBODY, gid: randomInt(first, last) }
+  for (
+    let gid = first + randomInt(last - first), tries = last - first;
+    tries > 0;
+    tries--, gid = gid < last ? gid + 1 : first
+  ) {
+    if (!groupsInUse.has(gid)) return { uid: NOBODY, gid }
+  }
+  throw new Error('Too many scripts run here at once.')
+}
+
+function passedOn(): NodeJS.ProcessEnv {
+  const names: string[] = process.env.SLIPWAY_PASS_ENV?.match(/[^\s,]+/g) ?? []
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => names.includes(name)))
 }
 
 /** `account` may enter it and write there, and no other run may. */
@@ -62,6 +76,7 @@ export async function handOver(folder: string, account: Account | undefined): Pr
 export async function inSandbox<Result>(files: Files, work: (sandbox: Sandbox) => Promise<Result>): Promise<Result> {
   const account = newAccount()
   const folder = newFolder(account)
+  groupsInUse.add(account?.gid)
   try {
     for (const [name, content] of Object.entries(files)) {
       const file = join(folder, name)
@@ -70,9 +85,10 @@ export async function inSandbox<Result>(files: Files, work: (sandbox: Sandbox) =
       // Whatever the umask is. The folder is what keeps others out.
       for (let path = file; path !== folder; path = dirname(path)) chmodSync(path, 0o755)
     }
-    return await work({ folder, account, env: { PATH: searchPath(), HOME: folder, LANG: 'C.UTF-8' } })
+    return await work({ folder, account, env: { PATH: searchPath(), HOME: folder, LANG: 'C.UTF-8', ...passedOn() } })
   } finally {
     await removeFolder(folder, Object.keys(files))
+    groupsInUse.delete(account?.gid)
   }
 }
 

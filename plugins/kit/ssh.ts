@@ -164,9 +164,9 @@ async function connect(login: Attempt, signal: AbortSignal, tunnel?: Duplex): Pr
   // A broken connection also closes its channels, which is where it is reported.
   client.on('error', () => {})
   // Without noDelay, each short exchange waits 40 ms for a delayed acknowledgement.
-  const socket = tunnel ? undefined : openSocket({ host: address, port, noDelay: true })
+  const socket = tunnel ? undefined : openSocket({ host: address, port, noDelay: true }).on('error', () => {})
   let hostKey = ''
-  client.connect({
+  const settings: ssh2.ConnectConfig = {
     sock: tunnel ?? socket,
     username: user,
     privateKey,
@@ -180,9 +180,9 @@ async function connect(login: Attempt, signal: AbortSignal, tunnel?: Duplex): Pr
       hostKey = `${key.subarray(4, 4 + key.readUInt32BE()).toString()} ${key.toString('base64')}`
       return !isStranger(login, hostKey)
     },
-  })
+  }
   try {
-    await once(client, 'ready', { signal })
+    await once(client.connect(settings), 'ready', { signal })
     return { client, hostKey, hold: (isHeld) => socket?.[isHeld ? 'ref' : 'unref']() }
   } catch (error) {
     client.destroy()

@@ -6,6 +6,8 @@ import { validate } from '../kit/validate.ts'
 import type { Json, Operation, OperationContext } from '../sdk/index.ts'
 import { commandLineOf, mayImportCloudify, Process, scriptOf } from './source.ts'
 
+const HOST_STRING = /^(?:(.*)@)?(?:(?:\[(.+)\]|([^:]+))(?::(\d+))?|(.+))$/
+
 const text = z.string().nullish()
 const number = z.coerce.number().nullish()
 const Credentials = z.object({ pkey: text, key: text, key_filename: text, password: text })
@@ -48,9 +50,9 @@ function marksOf(hidden: Common['hide_output']): Commission['marks'] {
 }
 
 function directionsIn({ connect_kwargs: more, ...env }: Common['fabric_env']): Parameters<typeof entryTo>[0] {
-  const [, user, address, port] = /^(?:(.*)@)?(.+?)(?::(\d+))?$/.exec((env.host || env.host_string || '').trim()) ?? []
+  const [, user, bracketed, named, port, ipv6] = HOST_STRING.exec((env.host || env.host_string || '').trim()) ?? []
   return {
-    address,
+    address: [bracketed, named, ipv6].find(Boolean),
     user: user ?? env.user,
     port: Number(port) || env.port,
     key: [more?.pkey, env.key, env.key_filename, more?.key_filename].find(Boolean),

@@ -83,7 +83,7 @@ export const runScript: Operation = {
       ([name, value]) => !isEvaluated || (/^\w+$/.test(name) && toText(value).length < LONGEST_VARIABLE),
     )
     const command = isEvaluated
-      ? `${process.command_prefix ?? ANY_PYTHON} -u ${PYTHON_RUNNER} script ${inFolder(script.name)}`
+      ? `${process.command_prefix?.includes('python') ? process.command_prefix : ANY_PYTHON} -u ${PYTHON_RUNNER} script ${inFolder(script.name)}`
       : commandLineOf(script, process)
     const commissioned = {
       site,

@@ -15,7 +15,8 @@ export const Process = z.object({
 })
 
 const PYTHON_SHEBANG = /^#!.*python/
-const PYTHON_STATEMENT = /^(from [\w.]+ import |import [\w.]+[\w., ]*$|print\(|ctx\.\w+)/m
+/** After any comments. A shell script may have Python further down, in a here-document. */
+const PYTHON_STATEMENT = /^(?:[ \t]*(?:#.*)?\n)*(from [\w.]+ import |import [\w.]+|print\(|ctx\.\w|def \w+\(|""")/
 
 async function contentOf(path: string, context: OperationContext): Promise<Buffer> {
   if (/^https?:\/\//i.test(path)) return Buffer.from(await context.fetchText(path))

@@ -13,9 +13,15 @@ export type Neighbour = {
   holdsData: boolean
 }
 
-export type NeighbourInstance = { id: string; nodeId: string; state: string; runtimeProperties: JsonObject }
+export type NeighbourInstance = {
+  id: string
+  nodeId: string
+  state: string
+  runtimeProperties: JsonObject
+  relationships: { type: string; target: string; targetId: string }[]
+}
 
-/** The rest of an operation's tenant, with the rights of the user who started its execution. */
+/** The rest of an operation's tenant, with the rights of the user who created its deployment. */
 export interface Tenancy {
   isAdministrator(): Promise<boolean>
   readonly secrets: {
@@ -41,7 +47,7 @@ export interface Tenancy {
     setUsed(id: string, isUsed: boolean): Promise<void>
     evaluate(id: string, section: 'outputs' | 'capabilities'): Promise<JsonObject>
     instances(id: string): Promise<NeighbourInstance[]>
-    /** Waits for its end, and throws unless it succeeds. If the workflow is running already, it is not started again. */
+    /** Waits for its end, and throws unless it succeeds. An operation that is repeated finds the execution that it started. */
     run(
       id: string,
       run: { workflow: string; parameters: JsonObject; seconds: number; relayLogs: boolean },

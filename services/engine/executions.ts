@@ -19,6 +19,8 @@ import { workflowOf } from './workflows/index.ts'
 import type { Situation } from './workflows/workflow.ts'
 
 export type ExecutionRequest = {
+  /** For a caller that must be able to find it again. */
+  id?: string
   workflow: string
   parameters: JsonObject
   allowCustomParameters?: boolean
@@ -68,7 +70,7 @@ export async function startExecution(
   const execution = await engine.store.transaction(async (tx) => {
     found(await deployments.lock(tx, deployment.uid), 'Deployment', deployment.id)
     const record: executions.NewExecution = {
-      id: newUuid(engine.random),
+      id: request.id ?? newUuid(engine.random),
       tenant: deployment.tenant,
       deployment: deployment.uid,
       workflow: request.workflow,

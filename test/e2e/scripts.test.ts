@@ -1,5 +1,4 @@
 // Scripts on machines, over real sshd: on one that Slipway makes, and on one that was there before.
-import { execFileSync, spawn } from 'node:child_process'
 import t from 'tap'
 import { newKeyPair, Shell } from '../../plugins/kit/ssh.ts'
 import { link } from '../simulation/blueprint.ts'
@@ -16,29 +15,6 @@ const inHost = (operations: object, interfaces = {}) => ({
   interfaces: { 'cloudify.interfaces.lifecycle': operations, ...interfaces },
   relationships: [link('contained_in', 'host')],
 })
-
-/** The machine image has no Python, so it is lent this computer's, with the libraries that that is linked to. */
-async function lendPython(shell: Shell) {
-  const [program, library] = execFileSync(
-    '/usr/bin/python3',
-    ['-c', 'import os, sys; print(os.path.realpath(sys.executable), os.path.dirname(os.__file__))'],
-    { encoding: 'utf8' },
-  )
-    .trim()
-    .split(' ')
-  const linked = execFileSync('ldd', [program], { encoding: 'utf8' }).match(/\/\S+/g)
-  const tar = spawn(
-    'tar',
-    ['-chP', '--exclude=config-*', '--exclude=test', '--transform=s,^/,,', program, library, ...linked],
-    { stdio: ['ignore', 'pipe', 'ignore'] },
-  )
-  await shell.command('mkdir /opt/python && tar -x -C /opt/python', tar.stdout)
-  const folders = linked.map((path) => `/opt/python${path.replace(/[^/]*$/, '')}`).join(':')
-  const start = `/opt/python${linked.find((path) => path.includes('/ld-'))} --library-path ${folders} /opt/python${program}`
-  await shell.command('cat >/usr/bin/python3 && chmod +x /usr/bin/python3', [
-    `#!/bin/sh\nPYTHONHOME=/opt/python/usr exec ${start} "$@"\n`,
-  ])
-}
 
 await t.test('scripts', { timeout: 600_000 }, async (t) => {
   const rig = await openRig({}, {}, { taskRetries: 0 })
@@ -108,7 +84,7 @@ await t.test('scripts', { timeout: 600_000 }, async (t) => {
     const { privateAddress: ip } = await lab.newMachine('old', { userData })
     const onHost = <Result>(work: (shell: Shell) => Promise<Result>) =>
       Shell.on({ address: ip, user: 'ann', privateKey: key, hostKeys: [host_key], patienceMs: 30_000 }, signal, work)
-    await onHost(lendPython)
+    await onHost(async () => {})
     const deploy = (agent_config: object, app: object, files = {}) =>
       rig.deploy(
         {

@@ -116,7 +116,10 @@ export async function startControlPlane({ bare = false, openAt = '' } = {}) {
        --service-account-key-file=server.crt --service-account-signing-key-file=server.key
        --service-account-issuer=https://kubernetes.default.svc --disable-admission-plugins=ServiceAccount`,
     )
-    await awaitObject('/api/v1/namespaces/kube-system')
+    // The last of its start-up hooks makes this. The controller manager waits only ten seconds for them.
+    await awaitObject(
+      '/apis/rbac.authorization.k8s.io/v1/namespaces/kube-public/roles/system:controller:bootstrap-signer',
+    )
     // With the long grace, a Node needs no heartbeat, and turns NotReady only when a test says so.
     if (!bare)
       await launch(

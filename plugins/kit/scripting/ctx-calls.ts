@@ -45,8 +45,9 @@ export const CALLS: Record<string, Call> = {
     }))
     return { ...(await session.instanceOf(instance)), relationships }
   }),
-  change: call({ id: text, changed: mapping, removed: z.array(text) }, ({ id, changed, removed }, { context }) => {
-    const { runtimeProperties } = context.instanceOf(id)
+  change: call({ id: text, changed: mapping, removed: z.array(text) }, ({ id, changed, removed }, session) => {
+    session.countWrite(changed)
+    const { runtimeProperties } = session.context.instanceOf(id)
     for (const name of removed) delete runtimeProperties[name]
     for (const [name, value] of Object.entries(changed)) put(runtimeProperties, name, value)
   }),

@@ -1,3 +1,4 @@
+import { basename } from 'node:path/posix'
 import type { Readable } from 'node:stream'
 import { create as createTar } from 'tar'
 import { z } from 'zod'
@@ -64,9 +65,11 @@ function called(names: string[], run: (given: Record<string, Json | undefined>) 
   }
 }
 
-function mapping(map: JsonObject, isWritable: boolean): Command {
-  const writable = (): JsonObject => {
-    if (isWritable) return map
+/** Without a session to account for what is written, it is read-only. */
+function mapping(map: JsonObject, session?: Session): Command {
+  const writable = (written: Json = null): JsonObject => {
+    session?.countWrite(written)
+    if (session) return map
     throw new Error('These properties are read-only. Use `ctx instance runtime-properties`.')
   }
   return ([first, ...rest]) => {
@@ -76,16 +79,16 @@ function mapping(map: JsonObject, isWritable: boolean): Command {
     if (rest.length === 0) return path === 'keys' && !Object.hasOwn(map, path) ? Object.keys(map) : readPath(map, path)
     if (path === 'get') return entry
     if (path === 'pop') return delete writable()[str(second)] && entry
-    if (path === 'update') return Object.entries<Json>(Object(second)).forEach((pair) => put(writable(), ...pair))
+    if (path === 'update') return Object.entries<Json>(Object(second)).forEach((pair) => put(writable(pair), ...pair))
     if (rest.length > 1)
       throw new Error('Give a path to read it, or a path and one value to write it. Quote what has spaces.')
-    return writePath(writable(), path, second)
+    return writePath(writable([path, second]), path, second)
   }
 }
 
 function valuesOf(facts: JsonObject): Record<string, Command> {
   const commandFor = (value: Json): Command => {
-    if (typeof value === 'object' && value !== null && !Array.isArray(value)) return mapping(value, false)
+    if (typeof value === 'object' && value !== null && !Array.isArray(value)) return mapping(value)
     return () => value
   }
   return Object.fromEntries(Object.entries(facts).map(([name, value]) => [name, commandFor(value)]))
@@ -98,7 +101,7 @@ function subjectOf(instance: NodeInstance, session: Session): Record<string, Com
     instance: async (args) =>
       branch({
         ...valuesOf(await session.instanceOf(instance)),
-        runtime_properties: mapping(instance.runtimeProperties, true),
+        runtime_properties: mapping(instance.runtimeProperties, session),
         update: () => context.save(),
         refresh: () => context.refresh(instance.id),
       })(args),
@@ -112,7 +115,7 @@ function resourcesOf(session: Session): Record<string, Command> {
   const rendered = (given: Given): Promise<Buffer> => session.rendered(pathIn(given), Object(given.template_variables))
   const download = (read: typeof plain): Command =>
     called(['resource_path', 'target_path', 'template_variables'], async (given) => {
-      const name = pathIn(given).replace(/.*\//, '')
+      const name = basename(pathIn(given))
       return new Errand('file', str(given.target_path || ''), name, await read(given))
     })
   const get = (read: typeof plain): Command =>

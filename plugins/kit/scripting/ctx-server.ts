@@ -87,11 +87,16 @@ export async function servingCtx<Result>(
   async function attend(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
     const door = doors.get(hash('sha256', request.url ?? ''))
     response.sendDate = false
-    if (!door) return response.writeHead(404).end()
     if (!(Number(request.headers['content-length']) <= LARGEST_REQUEST)) return response.writeHead(413).end()
-    return door(await textOf(request), session, response)
+    return door?.(await textOf(request), session, response)
   }
-  const server = createServer((request, response) => void attend(request, response).catch(() => response.destroy()))
+  // One at a time, so that a script cannot multiply what one call may cost.
+  let turn: Promise<unknown> = Promise.resolve()
+  const server = createServer((request, response) => {
+    const serve = (): Promise<unknown> => attend(request, response).catch(() => response.destroy())
+    if (doors.has(hash('sha256', request.url ?? ''))) turn = turn.then(serve)
+    else response.writeHead(404).end()
+  })
   await once(server.listen(0, '127.0.0.1'), 'listening')
   try {
     return await work({ port: (server.address() as AddressInfo).port, token })

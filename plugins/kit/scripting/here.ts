@@ -11,6 +11,8 @@ export const here: Site = (job) =>
       ...basics,
       ...job.env,
       [FOLDER_VARIABLE]: folder,
+      // A rendered file may hold a secret, and every run here can read what another leaves in /tmp.
+      SLIPWAY_DOWNLOADS: folder,
       ...(ctx && { CTX_SOCKET_URL: ctxUrlOf(ctx.port, ctx.token) }),
     }
     try {

@@ -73,7 +73,7 @@ function trustOf(
   if (given) return { hostKeys: validate(HostKeys, given, 'host_key') }
   const { runtimeProperties } = hostOf(context.instance, context) ?? context.instance
   const seen = z.record(z.string(), z.string()).catch({}).parse(runtimeProperties[HOST_KEYS])
-  if (seen[place]) return { hostKeys: [seen[place]] }
+  if (seen[place]) return { hostKeys: validate(HostKeys, seen[place], HOST_KEYS) }
   return {
     hostKeys: [],
     async onFirstMeeting(hostKey) {
@@ -96,11 +96,17 @@ async function accountIn(
   return password ? { user, privateKey: undefined, password } : undefined
 }
 
+/** Another port may lead to a container there, and another user is never taken for root. */
+function isMeant(own: Login, { port, user }: Directions, hasAccount: boolean): boolean {
+  const isOwnPort = !port || port === SSH_PORT || port === own.port
+  return isOwnPort && (hasAccount || !user || user === (own.user ?? 'root'))
+}
+
 /** With no address, it is the operation's own host. `source` names the directions in messages. */
 export async function entryTo(directions: Directions, source: string, context: OperationContext): Promise<Entry> {
   const account = await accountIn(directions, context)
   const own = await ownLogin(directions, context)
-  if (own) return { ...own, ...account }
+  if (own && isMeant(own, directions, account !== undefined)) return { ...own, ...account }
 
   const host = hostOf(context.instance, context)
   const address = directions.address ?? (host && (await addressOf(host)))

@@ -65,7 +65,8 @@ function blockOf(job: Job, { baseDir }: Manner): string {
   )
   const variables = Object.entries({ ...job.env, [RUN_VARIABLE]: run })
   return `{
-folder=$(mktemp -d ${baseDir ? quote(baseDir) : '"${TMPDIR:-/tmp}"'}/slipway-run-XXXXXXXXXX) || exit
+base=${baseDir ? quote(baseDir) : '${TMPDIR:-/tmp}'}
+folder=$(mkdir -p "$base" && mktemp -d "$base"/slipway-run-XXXXXXXXXX) || exit
 trap 'rm -rf "$folder"' EXIT
 (
   set -e

@@ -9,12 +9,15 @@ export type Outcome =
   | { kind: 'abort'; message: string }
   | { kind: 'retry'; message: string; afterSeconds?: number | null | undefined }
 
+const MOST_WRITTEN = 64_000_000
+
 /** What `ctx` offers one operation, in the shell and in Python alike. The names in what it gives are Cloudify's. */
 export class Session {
   readonly context: OperationContext
   /** What Python gets as `ctx_parameters`. */
   readonly inputs: JsonObject
   #outcome: Outcome | undefined
+  #written = 0
 
   constructor(context: OperationContext, inputs: JsonObject) {
     this.context = context
@@ -94,6 +97,15 @@ export class Session {
       (error: Error) => Promise.reject(new PluginError('invalid', `'${path}' cannot be rendered: ${error.message}`)),
     )
     return Buffer.from(text)
+  }
+
+  countWrite(value: Json): void {
+    this.#written += JSON.stringify(value).length
+    if (this.#written > MOST_WRITTEN)
+      throw new PluginError(
+        'invalid',
+        `It has written more than the limit of ${MOST_WRITTEN / 1e6} MB of runtime properties.`,
+      )
   }
 
   /** Only one is allowed. */

@@ -38,6 +38,8 @@ export type Setting = {
   execution: ExecutionRecord
   deployment: Deployment
   task: Task
+  /** The same on each attempt, and after a crash. */
+  taskId: string
   retries: { made: number; allowed: number }
   journal: Journal
   write: Transact
@@ -90,7 +92,7 @@ export class Attempt {
   }
 
   context(assignment: Assignment): OperationContext {
-    const { engine, execution, deployment, task, journal, write, signal } = this.#setting
+    const { engine, deployment, task, taskId, journal, write, signal } = this.#setting
     const { record } = deployment
     const { secrecy } = this
     const source = this.#lend(task.instance).view
@@ -98,7 +100,7 @@ export class Attempt {
     const instance = task.link?.side === 'target' && relationship ? relationship.target : source
     const user = this.ledgerUser(deployment.instance(instance.id))
     const shared = { log: this.#log, packageFile: (path: string) => this.#packageFile(path) }
-    const caller = { tenant: record.tenant, user: execution.createdBy }
+    const caller = { tenant: record.tenant, user: record.createdBy }
     return {
       ...shared,
       ...deploymentContext(engine, { deployment: record.uid, write, secrecy, signal }),
@@ -114,6 +116,7 @@ export class Attempt {
         caller,
         deployment: record,
         instance: instance.id,
+        taskId,
         secrecy,
         write,
         signal,

@@ -6,14 +6,19 @@ const LONGEST_MESSAGE = 16_384
 const MOST_MESSAGES = 100_000
 const MOST_CHARACTERS = 16_000_000
 
+/** PostgreSQL stores no NUL. */
+export function cut(message: string): string {
+  const text = message.replaceAll('\0', '')
+  return text.length > LONGEST_MESSAGE ? `${text.slice(0, LONGEST_MESSAGE)}… (cut)` : text
+}
+
 /** One attempt's share of the store. A message is redacted before it is cut, or half of a secret might stay. */
 export function boundedLog(log: Log, redact: (text: string) => string): Log {
   let [messages, characters] = [0, 0]
   const isSpent = (): boolean => messages > MOST_MESSAGES || characters > MOST_CHARACTERS
   return (level, message) => {
     if (isSpent()) return
-    const whole = redact(message).replaceAll('\0', '')
-    const text = whole.length > LONGEST_MESSAGE ? `${whole.slice(0, LONGEST_MESSAGE)}… (cut)` : whole
+    const text = cut(redact(message))
     messages += 1
     characters += text.length
     if (!isSpent()) return log(level, text)

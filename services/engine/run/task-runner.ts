@@ -7,6 +7,7 @@ import { backoffMs, failureOf, retryAfterOf } from '../retry.ts'
 import type { Slots } from '../slots.ts'
 import type { Task } from '../workflows/graph.ts'
 import { Attempt } from './attempt.ts'
+import { cut } from './bounded-log.ts'
 import { type Work, workOf } from './dispatch.ts'
 import type { Journal, NewEvent } from './journal.ts'
 import { recordVerdict } from './verdicts.ts'
@@ -107,6 +108,7 @@ export class TaskRunner {
       journal,
       write,
       task: this.#task,
+      taskId: `${execution.id}/${this.#stage.position}/${this.#position}`,
       retries: { made: this.#attempts - 1, allowed: this.#retriesAllowed },
       signal: deadline?.signal ?? abort,
       log: (level, message) => this.#event({ type: 'log', level, message }),
@@ -138,7 +140,7 @@ export class TaskRunner {
 
   #judge(error: unknown, attempt: Attempt): Ending {
     const failure = failureOf(error)
-    const message = attempt.secrecy.redact(failure.message)
+    const message = cut(attempt.secrecy.redact(failure.message))
     const allowed = this.#retriesAllowed
     const hasTriesLeft = allowed < 0 || this.#attempts <= allowed
     return failure.kind === 'transient' && hasTriesLeft

@@ -10,6 +10,9 @@ import { withScratch } from '../package-cache.ts'
 import { Refusal } from '../refusal.ts'
 import { checkedId, type Errand, refuseForeign, visible } from './errand.ts'
 
+/** How a blueprint names its own archive, by where Cloudify's manager kept that. */
+const OWN_ARCHIVE = /^(\.\.\/){3}uploaded-blueprints\//
+
 export async function visibleBlueprint(errand: Errand, id: string): Promise<BlueprintRecord | undefined> {
   return visible(errand, await blueprints.find(errand.engine.store.sql, errand.caller.tenant, id))
 }
@@ -18,7 +21,7 @@ async function archiveAt({ engine, signal, packageFile }: Errand, source: string
   const file = join(scratch, 'archive')
   if (/^https?:\/\//i.test(source))
     return download(source, file, { allow: engine.settings.fetchAllow, signal }).then(() => file)
-  const path = await packageFile(source)
+  const path = await packageFile(OWN_ARCHIVE.test(source) ? '.' : source)
   const found = await stat(path).catch(() => undefined)
   if (!found)
     throw new Refusal('not_found_error', `The package has no '${source}'. Name a URL, or an archive or a folder in it.`)

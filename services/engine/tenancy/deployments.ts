@@ -6,6 +6,7 @@ import { Deployment, type StoredPlan } from '../deployment.ts'
 import { createDeployment, deleteDeployment } from '../deployments.ts'
 import { evaluateIn } from '../evaluation.ts'
 import { found } from '../refusal.ts'
+import { hideSealed } from '../secrecy.ts'
 import { USED_BY } from '../users-of.ts'
 import { visibleBlueprint } from './blueprints.ts'
 import { checkedId, type Errand, refuseForeign, visible } from './errand.ts'
@@ -95,11 +96,15 @@ export function deploymentsOf(errand: Errand): Tenancy['deployments'] {
     },
     async instances(id) {
       const deployment = await Deployment.load(sql, await get(id))
-      return deployment.instances.map(({ id, nodeId, state, runtimeProperties }) => ({
+      return deployment.instances.map(({ id, nodeId, state, runtimeProperties, placement }) => ({
         id,
         nodeId,
         state,
-        runtimeProperties: secrecy.openAll(runtimeProperties, store.vault),
+        relationships: placement.relationships.map((link) => ({ ...link })),
+        runtimeProperties:
+          deployment.record.tenant === caller.tenant
+            ? secrecy.openAll(runtimeProperties, store.vault)
+            : hideSealed(runtimeProperties),
       }))
     },
     async run(id, run) {

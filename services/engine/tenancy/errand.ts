@@ -5,12 +5,13 @@ import { reachOf } from '../reach.ts'
 import { Refusal } from '../refusal.ts'
 import type { Secrecy } from '../secrecy.ts'
 
-/** An operation that acts in its tenant, for the user who started its execution. */
+/** An operation that acts in its tenant, for the user who created its deployment, as `get_secret` does. */
 export type Errand = {
   engine: Engine
   caller: Caller
   deployment: DeploymentRecord
   instance: string
+  taskId: string
   secrecy: Secrecy
   write: Transact
   signal: AbortSignal

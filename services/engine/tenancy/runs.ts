@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto'
 import { type LogLevel, PluginError, type Tenancy } from '../../../plugins/sdk/index.ts'
 import { type DeploymentRecord, type ExecutionRecord, executions } from '../../store/index.ts'
 import { startExecution } from '../executions.ts'
@@ -21,8 +22,31 @@ async function follow(
   return undefined
 }
 
+/** Its id follows from the task's, so a repeat finds it. Only one that has come to nothing gets a successor. */
+async function startOnce(
+  errand: Errand,
+  deployment: DeploymentRecord,
+  { workflow, parameters }: Run,
+): Promise<ExecutionRecord> {
+  const { engine, caller, taskId } = errand
+  for (let failures = 0; ; failures++) {
+    const digest = hash('sha256', JSON.stringify([taskId, deployment.uid, workflow, failures]))
+    const id = digest.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-8$3-8$4-$5')
+    const known = await executions.find(engine.store.sql, id)
+    if (!known)
+      return startExecution(engine, caller.user, deployment, {
+        id,
+        workflow,
+        parameters,
+        allowCustomParameters: true,
+        queue: true,
+      })
+    if (known.status !== 'failed' && known.status !== 'cancelled') return known
+  }
+}
+
 export async function runToEnd(errand: Errand, deployment: DeploymentRecord, run: Run): Promise<void> {
-  const { engine, caller, secrecy } = errand
+  const { engine, secrecy } = errand
   const { workflow, parameters, seconds } = run
   if (deployment.uid === errand.deployment.uid)
     throw new PluginError('invalid', 'A deployment cannot wait for a workflow of its own.')
@@ -31,22 +55,7 @@ export async function runToEnd(errand: Errand, deployment: DeploymentRecord, run
       'invalid',
       `The parameters of '${workflow}' hold a secret, and would be stored as they are. Have its blueprint use get_secret.`,
     )
-  const running = (await executions.unfinished(engine.store.sql, deployment.uid)).find(
-    (one) =>
-      one.workflow === workflow &&
-      !one.dryRun &&
-      Object.entries(parameters).every(
-        ([name, value]) => JSON.stringify(one.parameters[name]) === JSON.stringify(value),
-      ),
-  )
-  const execution =
-    running ??
-    (await startExecution(engine, caller.user, deployment, {
-      workflow,
-      parameters,
-      allowCustomParameters: true,
-      queue: true,
-    }))
+  const execution = await startOnce(errand, deployment, run)
   // Or executions that all wait for others would leave those no turn.
   const ended = await engine.turns.aside(() => follow(errand, execution, run))
   const what = `The '${workflow}' of ${deployment.id}, execution ${execution.id},`

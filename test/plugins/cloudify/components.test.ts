@@ -128,7 +128,7 @@ await t.test("a child's failure is its parent's, and what it made is still remov
   t.strictSame(await idsIn(admin.deployments), ['parent'])
 })
 
-await t.test("scaling in does not delete a child's disk unasked, and nesting has an end", async (t) => {
+await t.test("scaling in does not delete a grandchild's disk unasked, and nesting has an end", async (t) => {
   const cloud = new Cloud({ hasIdempotencyTokens: false, visibilityDelayMs: 0 }, Date.now)
   const { admin } = await openManager(
     t,
@@ -141,12 +141,13 @@ await t.test("scaling in does not delete a child's disk unasked, and nesting has
     properties: { size: '1Gi' },
     relationships: [link('contained_in', 'network')],
   }
-  await admin.deploy(
-    'parent',
-    { node_templates: { part: childNode() } },
-    {},
-    filesOf({ node_templates: { network: NETWORK, disk } }),
-  )
+  const stored = (id: string) => ({
+    type: 'cloudify.nodes.Component',
+    properties: { resource_config: { blueprint: { id, external_resource: true } } },
+  })
+  await admin.upload('keeper', { node_templates: { network: NETWORK, disk } })
+  await admin.upload('between', { node_templates: { inner: stored('keeper') } })
+  await admin.deploy('parent', { node_templates: { part: stored('between') } })
   await admin.run('parent', 'install')
   const shrink = (more = {}) => admin.run('parent', 'scale', { scalable_entity_name: 'part', delta: -1, ...more })
   t.match(await shrink(), { error: /would delete the disks of the deployment/ })
@@ -154,11 +155,7 @@ await t.test("scaling in does not delete a child's disk unasked, and nesting has
   t.match(await shrink({ delete_volumes: true }), DONE)
   t.equal(cloud.things.size, 0)
 
-  const itself = {
-    type: 'cloudify.nodes.Component',
-    properties: { resource_config: { blueprint: { id: 'loop', external_resource: true } } },
-  }
-  await admin.deploy('loop', { node_templates: { itself } })
+  await admin.deploy('loop', { node_templates: { itself: stored('loop') } })
   t.match(await admin.run('loop', 'install'), { error: /nested deeper than the limit of 10/ })
 })
 
@@ -174,7 +171,10 @@ await t.test('a SharedResource cannot be removed from under its users', async (t
     target_interfaces: { 'cloudify.interfaces.relationship_lifecycle': { establish: run, unlink: run } },
   }
   await admin.deploy('user', {
-    node_templates: { shared, app: { type: 'cloudify.nodes.Root', relationships: [relationship] } },
+    node_templates: {
+      shared,
+      app: { type: 'cloudify.nodes.Root', instances: { deploy: 2 }, relationships: [relationship] },
+    },
   })
   t.match(await admin.run('user', 'install'), { error: /There is no deployment 'shared'. Install it first/ })
   await admin.deploy('shared', CHILD)
@@ -184,6 +184,36 @@ await t.test('a SharedResource cannot be removed from under its users', async (t
   await t.rejects(admin.run('shared', 'uninstall'), /it is a shared resource of user/)
   await t.rejects(admin.deployments.delete('shared'), /it is a shared resource of user/)
   await admin.run('user', 'uninstall')
-  t.equal((await admin.executions.list({ deployment_id: 'shared', workflow_id: 'check_status' })).items.length, 2)
+  t.equal(
+    (await admin.executions.list({ deployment_id: 'shared', workflow_id: 'check_status' })).items.length,
+    4,
+    'each link runs its own',
+  )
   t.match(await admin.run('shared', 'uninstall'), DONE)
+})
+
+await t.test("a blueprint that names its own archive as Cloudify's manager kept it gets that", async (t) => {
+  const { admin } = await openManager(t)
+  const blueprint = {
+    blueprint_archive: '../../../uploaded-blueprints/t/b/b.tar.gz',
+    main_file_name: 'child/blueprint.yaml',
+  }
+  const part = { type: 'cloudify.nodes.ServiceComponent', properties: { resource_config: { blueprint } } }
+  await admin.deploy('parent', { node_templates: { part } }, {}, filesOf())
+  t.match(await admin.run('parent', 'install'), DONE)
+})
+
+await t.test("it acts as its deployment's creator, whoever runs it", async (t) => {
+  const { admin, member } = await openManager(t)
+  const ann = await member('ann', 'user')
+  await ann.deploy(
+    'parent',
+    { node_templates: { part: childNode({ id: 'part' }) } },
+    { visibility: 'private' },
+    filesOf(),
+  )
+  await admin.run('parent', 'install')
+  t.match(await ann.deployments.get('part'), { created_by: 'ann', visibility: 'private' })
+  await ann.run('parent', 'uninstall')
+  t.strictSame(await idsIn(admin.deployments), ['parent'])
 })

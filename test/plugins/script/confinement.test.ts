@@ -8,7 +8,12 @@ import { commonFolder, lifecycle, outputOf, printedBy } from '../../support/scri
 import { until } from '../../support/until.ts'
 
 await t.test("it cannot read the store, its key, or the manager's environment", async (t) => {
-  const home = openHome(t, { SLIPWAY_ADMIN_PASSWORD: 'not for scripts' })
+  const home = openHome(t, {
+    SLIPWAY_ADMIN_PASSWORD: 'not for scripts',
+    OWN: 'not for scripts',
+    SHARED: 'yes',
+    SLIPWAY_PASS_ENV: 'UNSET, SHARED',
+  })
   await home.slipway('status')
   await home.run('chmod', ['755', home.folder])
   const places = [
@@ -20,6 +25,7 @@ await t.test("it cannot read the store, its key, or the manager's environment", 
   writeFileSync(file, blueprintText({ node_templates: { app: lifecycle({ create: script }) } }))
   const told = await home.slipway('install', file)
   t.match(told, '<out> nobody')
+  t.match(told, '<out> SHARED=yes')
   t.notMatch(told, /READ|not for scripts|SLIPWAY_HOME=\S+\n/)
 })
 
@@ -63,6 +69,15 @@ echo "$CTX_SOCKET_URL"; rm ${note}`)
       t.ok(
         await until(() => !existsSync(`/proc/${pid}/cmdline`) || readFileSync(`/proc/${pid}/cmdline`, 'utf8') === ''),
       )
+  })
+
+  await t.test('a host key of its own making does not end the manager', async (t) => {
+    const create = `#!/bin/sh\nctx instance runtime-properties ssh_host_keys '@{"127.0.0.1:1": "bogus x"}'`
+    const fabric_env = { host: '127.0.0.1:1', user: 'a', password: 'b' }
+    const start = { implementation: 'fabric.fabric_plugin.tasks.run_commands', inputs: { commands: [], fabric_env } }
+    const imports = ['slipway/types.yaml', 'plugin:cloudify-fabric-plugin']
+    const d = await rig.deploy({ imports, node_templates: { app: lifecycle({ create, start }) } })
+    t.match(await d.attempt('install'), { error: /Invalid ssh_host_keys/ })
   })
 
   await t.test('its output is bounded', async (t) => {

@@ -223,3 +223,21 @@ await t.test('with eval_python off, it is a program that may still import cloudi
   t.strictSame(outputOf(await d.run('install')), [])
   t.strictSame((await d.instance('app')).runtimeProperties, { args: ['one', 'two', 'three four'] })
 })
+
+await t.test("the REST client's reads come through the operation", async (t) => {
+  const script = `from cloudify.manager import get_rest_client
+client = get_rest_client()
+for one in client.node_instances.list(deployment_id=ctx.deployment.id, state="creating"):
+    print(client.nodes.get(ctx.deployment.id, one.node_id).type, [link["target_name"] for link in one.relationships])
+print(client.deployments.get(ctx.deployment.id).inputs, ctx.get_managers())
+client.sites.list()`
+  const d = await python(
+    script,
+    {},
+    { db: { type: 'cloudify.nodes.Root' } },
+    { relationships: [link('depends_on', 'db')] },
+  )
+  const execution = await d.attempt('install')
+  t.strictSame(printedBy(execution), ["App ['db']", '{} []'])
+  t.match(execution.error, 'It uses client.sites of the REST client, which Slipway does not offer')
+})

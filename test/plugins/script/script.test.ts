@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import t from 'tap'
 import { link } from '../../simulation/blueprint.ts'
 import { openRig } from '../../support/rig.ts'
-import { commonFolder, outputOf } from '../../support/scripts.ts'
+import { commonFolder, lifecycle, outputOf } from '../../support/scripts.ts'
 import { until } from '../../support/until.ts'
 
 const rig = await openRig({}, {}, { taskRetries: 0 })
@@ -45,6 +45,14 @@ t.test('the input process shapes the command line and the output', async (t) => 
     outputOf(await (await deploy(script, { process: { ...process, ...more } })).run('install'))
   t.strictSame(await outputWith({ stderr_to_stdout: true }), ['<out> /usr 3 prefix', '<out> no ctx'])
   t.strictSame(await outputWith({ log_stdout: false }), ['<err> /usr 3 prefix'])
+})
+
+t.test('inline text is shell unless it starts as Python', async (t) => {
+  const create = 'python3 - <<END\nimport json\nprint(json.dumps(1))\nEND\n'
+  const d = await rig.deploy({
+    node_templates: { app: lifecycle({ create, start: '# A comment\n\nimport os\nprint(2)' }) },
+  })
+  t.strictSame(outputOf(await d.run('install')), ['<out> 1', '<out> 2'])
 })
 
 t.test('a failure gives the status, after the last of the output', async (t) => {

@@ -27,6 +27,10 @@ class _Plugin(Record):
         return self["workdir"]
 
 
+def _new_folder():
+    return tempfile.mkdtemp(dir=os.environ.get("SLIPWAY_DOWNLOADS"))
+
+
 def _write(path, content):
     folder = os.path.dirname(os.path.abspath(path))
     if not os.path.isdir(folder):
@@ -78,6 +82,10 @@ class CloudifyContext(object):
         for subject in list(self._subjects.values()):
             subject.instance._send_changes()
 
+    def get_managers(self, network=None):
+        """An operation has no manager to call: all that it may ask for comes through this context."""
+        return []
+
     def send_event(self, event):
         self.logger.info(event)
 
@@ -96,7 +104,7 @@ class CloudifyContext(object):
         return self._read(resource_path, template_variables or {}).decode("utf-8")
 
     def _download(self, path, target, variables):
-        return _write(target or os.path.join(tempfile.mkdtemp(), os.path.basename(path)), self._read(path, variables))
+        return _write(target or os.path.join(_new_folder(), os.path.basename(path)), self._read(path, variables))
 
     def download_resource(self, resource_path, target_path=None):
         return self._download(resource_path, target_path, None)
@@ -105,7 +113,7 @@ class CloudifyContext(object):
         return self._download(resource_path, target_path, template_variables or {})
 
     def download_directory(self, resource_path, target_path=None):
-        target_path = target_path or tempfile.mkdtemp()
+        target_path = target_path or _new_folder()
         for name in _bridge.call("list", path=resource_path):
             self.download_resource("{0}/{1}".format(resource_path, name), os.path.join(target_path, name))
         return target_path

@@ -51,7 +51,7 @@ class _Deployments(_Collection):
 
 
 class _Node_Instances(_Collection):
-    def list(self, deployment_id=None, node_id=None, **_options):
+    def list(self, deployment_id=None, node_id=None, state=None, **_options):
         deployment_id = deployment_id or ctx.deployment.id
         return [
             Record(
@@ -60,9 +60,13 @@ class _Node_Instances(_Collection):
                 deployment_id=deployment_id,
                 state=one["state"],
                 runtime_properties=one["runtimeProperties"],
+                relationships=[
+                    {"type": link["type"], "target_name": link["target"], "target_id": link["targetId"]}
+                    for link in one["relationships"]
+                ],
             )
             for one in _bridge.call("instances", id=deployment_id)
-            if node_id in (None, one["nodeId"])
+            if node_id in (None, one["nodeId"]) and state in (None, one["state"])
         ]
 
     def get(self, node_instance_id, **_options):
