@@ -55,5 +55,6 @@ export const mayImportCloudify = ({ isPython, content }: Script): boolean =>
 
 /** The prefix and the arguments are the blueprint's own command line, and so are not quoted. */
 export function commandLineOf({ name }: Script, { command_prefix: prefix, args }: z.infer<typeof Process>): string {
+  if (!prefix && !args?.length) return `exec ${inFolder(name)}`
   return [prefix, inFolder(name), ...(args ?? []).map(str)].filter(Boolean).join(' ')
 }

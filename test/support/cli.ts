@@ -1,7 +1,7 @@
 // The real command line, as a child process, in a home of its own.
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+import { chmodSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { cacheDir } from './cache.ts'
@@ -24,6 +24,8 @@ export async function outputOf(command: string, ended: Promise<{ code: number; s
 export function openHome(t: { teardown(step: () => unknown): void }, settings: Environment = {}) {
   // /tmp may be too small for machines' disks, and is often memory, where a sync costs nothing.
   const folder = mkdtempSync('/var/tmp/slipway-home-')
+  // Scripts run as nobody, and meet their tests here.
+  chmodSync(folder, 0o777)
   const home = settings.SLIPWAY_HOME ?? join(folder, 'home')
   const basics = { PATH: process.env.PATH, HOME: folder, SLIPWAY_HOME: home, SLIPWAY_CACHE: cacheDir }
   const env = { ...basics, ...NO_METADATA, ...settings }

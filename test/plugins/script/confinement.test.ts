@@ -15,7 +15,6 @@ await t.test("it cannot read the store, its key, or the manager's environment", 
     SLIPWAY_PASS_ENV: 'UNSET, SHARED',
   })
   await home.slipway('status')
-  await home.run('chmod', ['755', home.folder])
   const places = [
     ...['slipway.db', 'secret.key', 'manager.json', 'work'].map((name) => join(home.home, name)),
     `/proc/${home.manager().pid}/environ`,
