@@ -1,7 +1,7 @@
 import type { Operation } from './operation.ts'
 
 /** What a wagon's package.json says that it needs. */
-export type WagonNeeds = { pythons: string[]; wheels: string[] }
+export type WagonNeeds = { pythons: string[]; platform: string; wheels: string[] }
 
 export interface Wagon extends WagonNeeds {
   readonly digest: string

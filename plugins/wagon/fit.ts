@@ -35,18 +35,20 @@ function fitsVersion({ pythons, abi }: Tags, { minor }: Python): boolean {
   })
 }
 
-function fitsPlatform({ platforms }: Tags, { platform }: Python): boolean {
+function fitsPlatform({ platforms }: Pick<Tags, 'platforms'>, { platform }: Python): boolean {
   const [system = '', ...rest] = platform.split('-')
   const own = new RegExp(`^(many)?${system}.*_(${rest.at(-1)}|universal2)$`)
   return platforms.some((tag) => tag === 'any' || own.test(tag))
 }
 
 /** Why not. Pure wheels that were gathered for one Python 3 are taken to work on the others. */
-export function misfitOf({ pythons, wheels }: WagonNeeds, python: Python): string | undefined {
+export function misfitOf({ pythons, platform, wheels }: WagonNeeds, python: Python): string | undefined {
   const tags = wheels.filter((wheel) => !isCloudifys(wheel)).map(tagsOf)
   const foreign = tags.find((one) => !fitsPlatform(one, python))
   if (foreign)
     return `It needs the platform ${foreign.platforms[0]}, for ${foreign.wheel}, and this is ${python.platform}.`
+  if (!fitsPlatform({ platforms: [platform] }, python))
+    return `It needs the platform ${platform}, and this is ${python.platform}.`
   const stated = pythons.map(versionOf)
   const dated = tags.find((one) => !fitsVersion(one, python))
   const isOnlyFor2 = stated.length > 0 && stated.every((version) => version.startsWith('2'))

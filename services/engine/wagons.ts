@@ -18,9 +18,9 @@ export type Seeker = { reach: Reach; blueprint?: string | undefined; deployment?
 
 const entryOf = (name: string, version = ''): string => `wagon/${name}/${version}`.replace(/\/$/, '')
 
-export function needsOf({ details }: plugins.PluginRecord): WagonNeeds {
+export function needsOf({ details, platform }: plugins.PluginRecord): WagonNeeds {
   const { supported_python_versions: pythons, wheels, isDefinitionOnly } = JSON.parse(details)
-  return { pythons, wheels: isDefinitionOnly ? [] : wheels }
+  return { pythons, platform, wheels: isDefinitionOnly ? [] : wheels }
 }
 
 export async function seekerOf({ store }: Engine, record: DeploymentRecord): Promise<Seeker> {

@@ -58,7 +58,8 @@ export async function readWagon(archive: string, scratch: string): Promise<Wagon
     const wagon = wagons[0] ? await unpack(join(root, wagons[0]), join(scratch, 'wagon')) : root
     const packageJson = parseJson(await readSmall(wagon, 'package.json'), 'package.json')
     if (isNpms(packageJson)) return await asWagon(wagon, packageJson, wagons[0] ? join(root, wagons[0]) : archive)
-    const described = checked(manifest, packageJson)
+    const wheels = (await readdir(join(wagon, 'wheels')).catch(() => [])).filter((file) => file.endsWith('.whl'))
+    const described = { ...checked(manifest, packageJson), ...(wheels.length > 0 && { wheels }) }
 
     // Late plugins have one file for each version of the language, of which plugin.yaml fits the most blueprints.
     const name = names.includes('plugin.yaml') ? 'plugin.yaml' : names.find((file) => /\.ya?ml$/i.test(file))

@@ -24,10 +24,14 @@ const URL = `${CLOUDIFY_API}/plugins`
 
 type Details = Wagon['manifest'] & { title: string; isDefinitionOnly?: boolean }
 
-function pluginView(record: plugins.PluginRecord, { manager }: Call): UploadedPlugin {
-  const details: Details = JSON.parse(record.details)
+function replacementOf(name: string, { manager }: Call): string | null {
   // Python takes these spellings for one name.
-  const spelt = record.name.toLowerCase().replaceAll('_', '-')
+  const spelt = name.toLowerCase().replaceAll('_', '-')
+  return manager.builtInPlugins.find(({ replaces }) => replaces.includes(spelt))?.name ?? null
+}
+
+function pluginView(record: plugins.PluginRecord, call: Call): UploadedPlugin {
+  const details: Details = JSON.parse(record.details)
   return {
     id: record.id,
     title: details.title,
@@ -41,7 +45,7 @@ function pluginView(record: plugins.PluginRecord, { manager }: Call): UploadedPl
     yaml_url_path: `plugin:${record.name}?version=${record.version}`,
     installation_state: [],
     is_runnable: details.main !== undefined || needsOf(record).wheels.length > 0,
-    replaced_by: manager.builtInPlugins.find(({ replaces }) => replaces.includes(spelt))?.name ?? null,
+    replaced_by: replacementOf(record.name, call),
     uploaded_at: iso(record.createdAt),
     ...ownership(record),
   }
@@ -61,11 +65,14 @@ async function keep({ store }: Engine, record: plugins.PluginRecord, file: strin
 
 async function refuseMisfit(call: Call, manifest: Wagon['manifest']): Promise<void> {
   const { package_name: name, package_version: version, supported_python_versions: pythons, wheels } = manifest
-  const fault = await (await call.engine.plugins.load('wagon'))?.wagons?.faultOf({ pythons, wheels }, signalOf(call))
+  const needs = { pythons, wheels, platform: manifest.supported_platform ?? 'any' }
+  const fault = await (await call.engine.plugins.load('wagon'))?.wagons?.faultOf(needs, signalOf(call))
   if (!fault) return
+  const builtIn = replacementOf(name, call)
+  const hint = builtIn ? ` The built-in plugin ${builtIn} does its job, and needs no upload.` : ''
   throw new Refusal(
     'invalid_plugin_error',
-    `The wagon of ${name} ${version} cannot run on this manager. ${fault}\nTo have only its node types, upload it with --types-only.`,
+    `The wagon of ${name} ${version} cannot run on this manager. ${fault}\nTo have only its node types, upload it with --types-only.${hint}`,
   )
 }
 

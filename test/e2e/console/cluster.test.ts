@@ -6,7 +6,8 @@ import { packFolder } from '../../../services/packages/index.ts'
 import { logInTo, openBrowser } from '../../support/browser.ts'
 import { inCheckout } from '../../support/cli.ts'
 import { cloudOf, clusterIn, eventually, isReady, openStory } from '../clusters.ts'
-import { fileOf, PLUGIN_YAML, wagonOf } from './files.ts'
+import { wagonOf, wheelOf } from '../../support/wagons.ts'
+import { fileOf, PLUGIN_YAML } from './files.ts'
 
 const { home, step } = openStory(t, 'kube')
 const { kubeconfig, kubectl, read, readyPod, addressOf, apply } = clusterIn(home, 'kube')
@@ -24,7 +25,9 @@ await step('1. System Resources, Plugins, Upload', async (t) => {
   await go('System Resources')
   await panel('Plugins').getByText('Microsoft Azure').waitFor()
   await button('Upload', panel('Plugins')).click()
-  await field('Wagon file').setInputFiles(fileOf('azure.wgn', wagonOf('cloudify-azure-plugin', '1.4.3')))
+  const wheel = wheelOf('cloudify_azure_plugin', '1.4.3', {}, 'py2-none-any')
+  await field('Wagon file').setInputFiles(fileOf('azure.wgn', wagonOf('cloudify-azure-plugin', '1.4.3', [wheel])))
+  await page.getByLabel('Only its types').check()
   await field('YAML file').setInputFiles(fileOf('plugin.yaml', PLUGIN_YAML))
   await inspect(t, 'plugin-upload')
   await button('Upload', dialog).click()

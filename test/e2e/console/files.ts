@@ -1,7 +1,6 @@
 import { once } from 'node:events'
 import { createServer } from 'node:http'
 import type { Test } from 'tap'
-import { zip } from '../../support/archives.ts'
 
 /** For `setInputFiles`. */
 export const fileOf = (name: string, content: Buffer | string) => ({
@@ -9,16 +8,6 @@ export const fileOf = (name: string, content: Buffer | string) => ({
   mimeType: 'application/octet-stream',
   buffer: Buffer.from(content),
 })
-
-export function wagonOf(package_name: string, package_version: string): Buffer {
-  const manifest = {
-    package_name,
-    package_version,
-    supported_python_versions: ['py27'],
-    supported_platform: 'linux_x86_64',
-  }
-  return zip({ name: `${package_name}/package.json`, content: JSON.stringify(manifest) })
-}
 
 export const PLUGIN_YAML = 'plugins: {}\n'
 

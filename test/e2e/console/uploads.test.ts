@@ -6,7 +6,8 @@ import { tarGz } from '../../support/archives.ts'
 import { logInTo, openBrowser } from '../../support/browser.ts'
 import { openHome } from '../../support/cli.ts'
 import { archiveOf, ONE_NODE } from '../../support/manager.ts'
-import { fileOf, PLUGIN_YAML, serveFiles, wagonOf } from './files.ts'
+import { wagonOf } from '../../support/wagons.ts'
+import { fileOf, PLUGIN_YAML, serveFiles } from './files.ts'
 
 await t.test('uploads', async (t) => {
   const home = openHome(t, { SLIPWAY_ALLOWED_HOSTS: '127.0.0.1' })
@@ -14,7 +15,7 @@ await t.test('uploads', async (t) => {
   const { page, dialog, button, panel, field, row, go, confirm, inspect, takeErrors } = visitor
   const site = await serveFiles(t, {
     'shop.tar.gz': archiveOf(ONE_NODE),
-    'tools.wgn': wagonOf('tools', '2.0'),
+    'tools.wgn': wagonOf('tools', '2.0', []),
     'plugin.yaml': PLUGIN_YAML,
   })
   await logInTo(home, visitor)

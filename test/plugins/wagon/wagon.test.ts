@@ -80,6 +80,9 @@ await t.test('wagons', { timeout: 300_000 }, async (t) => {
       code: 1,
       stderr: /It needs the platform win_amd64, for helper/,
     })
+    t.match(await upload('0.1', { manifest: { supported_platform: 'linux_s390x' } }), {
+      stderr: /needs the platform linux_s390x, and/,
+    })
     t.same(await home.json('plugins', 'list'), [])
   })
 
@@ -127,7 +130,7 @@ await t.test('wagons', { timeout: 300_000 }, async (t) => {
 
 await t.test("a wheel's tags decide", async (t) => {
   const python = { program: '', minor: 11, platform: 'linux-x86_64', hasPip: true }
-  const fits = (tag: string) => !misfitOf({ pythons: ['py36'], wheels: [`a-1-${tag}.whl`] }, python)
+  const fits = (tag: string) => !misfitOf({ pythons: ['py36'], platform: 'any', wheels: [`a-1-${tag}.whl`] }, python)
   const good = [
     'py2.py3-none-any',
     'cp311-cp311-manylinux_2_17_x86_64.manylinux2014_x86_64',
