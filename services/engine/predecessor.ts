@@ -18,5 +18,5 @@ export async function retirementNotice(mainFile: string, id: string): Promise<st
   const command = words
     .map((word) => (/^[\w./=:-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`))
     .join(' ')
-  return `${RETIRED} Nothing was made. Slipway's own reads the same secrets:\n  ${command}`
+  return `${RETIRED} Nothing was made. Slipway's own reads the same secrets:\n  \`${command}\``
 }
