@@ -42,7 +42,7 @@ const run: Operation = {
       const playbook = account ? join(folder, 'package', relative(root, original)) : original
       if (account) await cp(root, join(folder, 'package'), { recursive: true, verbatimSymlinks: true })
       const env = { ...basics, ...(await sshSettings(inputs, folder)) }
-      await handOver(folder, account)
+      await handOver(folder, account, context.signal)
       const { failure, report } = await runPlaybook({
         source: { playbook },
         variables: asText(inputs.vars) as JsonObject,

@@ -9,7 +9,7 @@ import {
   unlinkSync,
   writeFileSync,
 } from 'node:fs'
-import { lchown, readdir } from 'node:fs/promises'
+import { readdir } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { run, searchPath } from './run.ts'
@@ -66,10 +66,11 @@ export function newFolder(account: Account | undefined): string {
   return folder
 }
 
-/** Hands over all that the folder holds. Nothing of the account's may be running yet. */
-export async function handOver(folder: string, account: Account | undefined): Promise<void> {
-  for (const name of account ? await readdir(folder, { recursive: true }) : [])
-    await lchown(join(folder, name), NOBODY, -1)
+/** Hands over all that the folder holds. `chown` follows no link out of it, as a recursive `readdir` would. */
+export async function handOver(folder: string, account: Account | undefined, signal: AbortSignal): Promise<void> {
+  if (!account) return
+  const paths = (await readdir(folder)).map((name) => join(folder, name))
+  if (paths.length > 0) await run('chown', ['-hRP', String(account.uid), ...paths], { signal })
 }
 
 /** Gives other people's code a folder with these files in it. The calls are few and small, and cost less unqueued. */

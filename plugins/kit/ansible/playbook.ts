@@ -63,7 +63,7 @@ export async function runPlaybook({ source, variables, inventory, flags = [], ..
     // Another account may not reach Slipway's own files.
     const callbacks = how.account ? join(folder, 'callbacks') : CALLBACKS
     if (how.account) await cp(CALLBACKS, callbacks, { recursive: true })
-    await handOver(folder, how.account)
+    await handOver(folder, how.account, how.signal)
     const env = {
       LANG: 'C.UTF-8',
       ...how.env,

@@ -1,9 +1,10 @@
 // What someone else's script cannot do. The manager is root here.
-import { existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { existsSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
+import { handOver, inSandbox } from '../../../plugins/kit/sandbox.ts'
 import { openHome } from '../../support/cli.ts'
-import { blueprintText, openRig } from '../../support/rig.ts'
+import { blueprintText, NEVER, openRig } from '../../support/rig.ts'
 import { commonFolder, lifecycle, outputOf, printedBy } from '../../support/scripts.ts'
 import { until } from '../../support/until.ts'
 
@@ -26,6 +27,19 @@ await t.test("it cannot read the store, its key, or the manager's environment", 
   t.match(told, '<out> nobody')
   t.match(told, '<out> SHARED=yes')
   t.notMatch(told, /READ|not for scripts|SLIPWAY_HOME=\S+\n/)
+})
+
+await t.test('a link among its files gives it nothing of what that leads to', async (t) => {
+  const outside = join(commonFolder(t), 'file')
+  writeFileSync(outside, '')
+  await inSandbox({ 'package/own': '' }, async ({ folder, account }) => {
+    for (const link of ['link', 'package/link']) symlinkSync(join(outside, '..'), join(folder, link))
+    await handOver(folder, account, NEVER)
+    t.same(
+      [join(folder, 'package/own'), folder, outside].map((path) => statSync(path).uid),
+      [account.uid, 0, 0],
+    )
+  })
 })
 
 await t.test('and beside others', async (t) => {
