@@ -1,5 +1,12 @@
 import { type Instance, type Node, nodesOf, type Plan } from '../dsl/index.ts'
-import { type DeploymentRecord, deployments, type InstanceRecord, instances, type Sql } from '../store/index.ts'
+import {
+  type DeploymentRecord,
+  deployments,
+  type InstanceRecord,
+  type InstanceState,
+  instances,
+  type Sql,
+} from '../store/index.ts'
 import { found } from './refusal.ts'
 
 export type Placement = Omit<Instance, 'id' | 'nodeId'>
@@ -15,6 +22,9 @@ export function withoutInstances({ instances: _instances, ...plan }: Plan): Stor
 export function newInstance({ id, nodeId, ...placement }: Instance): LiveInstance {
   return { id, nodeId, placement, state: 'uninitialized', runtimeProperties: {}, systemProperties: {}, version: 1 }
 }
+
+/** Whether something of an instance in this state may have been made. */
+export const exists = (state: InstanceState): boolean => state !== 'uninitialized' && state !== 'deleted'
 
 export const planned = ({ id, nodeId, placement }: LiveInstance): Instance => ({ id, nodeId, ...placement })
 

@@ -15,7 +15,7 @@ import {
   type Visibility,
 } from '../store/index.ts'
 import { getBlueprint, labelsIn, modelOf } from './blueprints.ts'
-import { Deployment, newInstance, withoutInstances } from './deployment.ts'
+import { Deployment, exists, newInstance, withoutInstances } from './deployment.ts'
 import type { Caller, Engine } from './engine.ts'
 import { evaluateIn } from './evaluation.ts'
 import { describe } from './ledger/records.ts'
@@ -130,9 +130,7 @@ export async function deleteDeployment(engine: Engine, record: DeploymentRecord,
     if (!force) await refuseUsed(tx, record, 'deleted')
     const live = (await resources.listLive(tx, { deployment: uid })).map(describe)
     if (live.length > 0) refuse(`it still has ${live.join(', ')}. Uninstall it first.`)
-    const isInstalled = (await instances.states(tx, uid)).some(
-      (state) => state !== 'uninitialized' && state !== 'deleted',
-    )
+    const isInstalled = (await instances.states(tx, uid)).some(exists)
     if (isInstalled && !force) refuse('it has installed node instances. Uninstall it first, or force the deletion.')
     for (const snapshot of await etcdSnapshots.ofDeployment(tx, uid)) await blobs.release(tx, snapshot.id)
     await deployments.remove(tx, uid)

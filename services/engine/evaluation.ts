@@ -53,7 +53,7 @@ function tracked(value: Json, store: Store, secrecy: Secrecy, scope: (open: Open
 }
 
 /** A deployment reaches what its creator may see, so that a blueprint is no way to someone else's private things. */
-async function usableBy<Thing extends Owned>(
+export async function usableBy<Thing extends Owned>(
   store: Store,
   user: Owned,
   thing: Thing | undefined,

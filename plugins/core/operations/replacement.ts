@@ -21,11 +21,7 @@ const NAME_CHARACTERS = 'bcdfghjklmnpqrstvwxz2456789'
 const isWanted = ({ phase }: Resource): boolean => phase === 'pending' || phase === 'ready'
 
 /** Its own kind if that is still to be had. Otherwise the cheapest that is no smaller, and best in the same zone. */
-export function successorOffering(
-  { spec }: Machine,
-  offerings: Offering[],
-  takenHosts: Set<string>,
-): Offering | undefined {
+function successorOffering({ spec }: Machine, offerings: Offering[], takenHosts: Set<string>): Offering | undefined {
   const { cpuMillis = 0, memoryBytes = 0 } = offerings.find(({ type }) => type === spec.type)?.allocatable ?? {}
   const unlikeness = ({ zone, type, spot = false }: Offering): number =>
     4 * Number(zone !== spec.zone) + 2 * Number(type !== spec.type) + Number(spot !== (spec.spot ?? false))

@@ -31,7 +31,7 @@ export class Stop extends Error {}
 type Result = Json | Errand | undefined | void
 type Command = (args: Json[]) => Result | Promise<Result>
 
-export const LEVELS: Record<string, LogLevel> = {
+const LEVELS: Record<string, LogLevel> = {
   debug: 'debug',
   info: 'info',
   warn: 'warning',

@@ -84,17 +84,16 @@ export async function servingCtx<Result>(
     ]),
   )
 
-  async function attend(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
-    const door = doors.get(hash('sha256', request.url ?? ''))
+  async function attend(door: Door, request: IncomingMessage, response: ServerResponse): Promise<unknown> {
     response.sendDate = false
     if (!(Number(request.headers['content-length']) <= LARGEST_REQUEST)) return response.writeHead(413).end()
-    return door?.(await textOf(request), session, response)
+    return door(await textOf(request), session, response)
   }
   // One at a time, so that a script cannot multiply what one call may cost.
   let turn: Promise<unknown> = Promise.resolve()
   const server = createServer((request, response) => {
-    const serve = (): Promise<unknown> => attend(request, response).catch(() => response.destroy())
-    if (doors.has(hash('sha256', request.url ?? ''))) turn = turn.then(serve)
+    const door = doors.get(hash('sha256', request.url ?? ''))
+    if (door) turn = turn.then(() => attend(door, request, response).catch(() => response.destroy()))
     else response.writeHead(404).end()
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')

@@ -8,7 +8,7 @@ import { type BlueprintRecord, blueprints, deployments, labels } from '../../sto
 import { deleteBlueprint, isImported, uploadBlueprint } from '../blueprints.ts'
 import { withScratch } from '../package-cache.ts'
 import { Refusal } from '../refusal.ts'
-import { checkedId, type Errand, refuseForeign, visible } from './errand.ts'
+import { checkedId, type Errand, isMade, refuseForeign, visibilityFor, visible } from './errand.ts'
 
 /** How a blueprint names its own archive, by where Cloudify's manager kept that. */
 const OWN_ARCHIVE = /^(\.\.\/){3}uploaded-blueprints\//
@@ -46,13 +46,7 @@ export function blueprintsOf(errand: Errand): Tenancy['blueprints'] {
           file: await archiveAt(errand, archive, scratch),
           signal,
         }
-        return uploadBlueprint(engine, caller, {
-          ...upload,
-          visibility: errand.deployment.visibility === 'private' ? 'private' : 'tenant',
-        }).then(
-          () => true,
-          (error: unknown) => (Object(error).code === 'conflict_error' ? false : Promise.reject(error)),
-        )
+        return isMade(uploadBlueprint(engine, caller, { ...upload, visibility: visibilityFor(errand) }))
       }),
     async remove(id) {
       const record = await visibleBlueprint(errand, id)

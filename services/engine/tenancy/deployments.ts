@@ -2,14 +2,14 @@ import { hash } from 'node:crypto'
 import type { JsonObject, Tenancy } from '../../../plugins/sdk/index.ts'
 import { plain } from '../../dsl/index.ts'
 import { type DeploymentRecord, deployments, instances, labels, resources } from '../../store/index.ts'
-import { Deployment, type StoredPlan } from '../deployment.ts'
+import { Deployment, exists, type StoredPlan } from '../deployment.ts'
 import { createDeployment, deleteDeployment } from '../deployments.ts'
 import { evaluateIn } from '../evaluation.ts'
 import { found } from '../refusal.ts'
 import { hideSealed } from '../secrecy.ts'
 import { USED_BY } from '../users-of.ts'
 import { visibleBlueprint } from './blueprints.ts'
-import { checkedId, type Errand, refuseForeign, visible } from './errand.ts'
+import { checkedId, type Errand, isMade, refuseForeign, visibilityFor, visible } from './errand.ts'
 import { runToEnd } from './runs.ts'
 import { secretsOf } from './secrets.ts'
 
@@ -53,19 +53,15 @@ export function deploymentsOf(errand: Errand): Tenancy['deployments'] {
         inputs: plain((await planOf(record)).inputs) as JsonObject,
         labels: (await labels.of(sql, record.uid)).map(({ key, value }) => ({ key, value })),
         isInstalled: states.every((state) => state === 'started'),
-        hasRemains: live.length > 0 || states.some((state) => state !== 'uninitialized' && state !== 'deleted'),
+        hasRemains: live.length > 0 || states.some(exists),
         holdsData: live.some(({ kind, adopted }) => (kind === 'volume' || kind === 'cluster') && !adopted),
       }
     },
     async create({ id, blueprintId, inputs, labels }) {
       if (await deployments.find(sql, caller.tenant, checkedId(id, 'deployment'))) return false
       found(await visibleBlueprint(errand, blueprintId), 'Blueprint', blueprintId)
-      const visibility = errand.deployment.visibility === 'private' ? 'private' : 'tenant'
-      const request = { id, blueprintId, labels, visibility, inputs: await asReferences(errand, id, inputs) } as const
-      return createDeployment(engine, caller, request).then(
-        () => true,
-        (error: unknown) => (Object(error).code === 'conflict_error' ? false : Promise.reject(error)),
-      )
+      const request = { id, blueprintId, labels, inputs: await asReferences(errand, id, inputs) }
+      return isMade(createDeployment(engine, caller, { ...request, visibility: visibilityFor(errand) }))
     },
     async remove(id) {
       const record = await workable(id)

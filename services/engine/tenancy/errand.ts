@@ -1,7 +1,7 @@
 import type { LogLevel } from '../../../plugins/sdk/index.ts'
-import { type DeploymentRecord, maySee, type Owned, type Transact } from '../../store/index.ts'
+import type { DeploymentRecord, Owned, Transact, Visibility } from '../../store/index.ts'
 import type { Caller, Engine } from '../engine.ts'
-import { reachOf } from '../reach.ts'
+import { usableBy } from '../evaluation.ts'
 import { Refusal } from '../refusal.ts'
 import type { Secrecy } from '../secrecy.ts'
 
@@ -19,11 +19,21 @@ export type Errand = {
   packageFile: (path: string) => Promise<string>
 }
 
-export async function visible<Thing extends Owned>(
-  { engine, caller }: Errand,
+export const visible = <Thing extends Owned>(
+  { engine, deployment }: Errand,
   thing: Thing | undefined,
-): Promise<Thing | undefined> {
-  return thing && maySee(await reachOf(engine.store.sql, caller), thing) ? thing : undefined
+): Promise<Thing | undefined> => usableBy(engine.store, deployment, thing)
+
+/** Of what it makes. */
+export const visibilityFor = ({ deployment }: Errand): Visibility =>
+  deployment.visibility === 'private' ? 'private' : 'tenant'
+
+/** False when the id is taken. */
+export function isMade(making: Promise<unknown>): Promise<boolean> {
+  return making.then(
+    () => true,
+    (error: unknown) => (Object(error).code === 'conflict_error' ? false : Promise.reject(error)),
+  )
 }
 
 export function refuseForeign({ caller }: Errand, { tenant, visibility }: Owned, what: string): void {

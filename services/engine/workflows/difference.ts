@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Json, JsonObject } from '../../../plugins/sdk/index.ts'
 import { countOf, type Node, nodesOf, type Plan, type Rescaled, rescale } from '../../dsl/index.ts'
-import type { Deployment, LiveInstance } from '../deployment.ts'
+import { type Deployment, exists, type LiveInstance } from '../deployment.ts'
 import type { Random } from '../random.ts'
 import { LIFECYCLE } from './graph.ts'
 import { withContents } from './selection.ts'
@@ -124,7 +124,7 @@ export function difference(
 
 function changeOf(instance: LiveInstance, node: Node, properties: PropertyChange[]): Change | undefined {
   const change = { node: node.id, type: node.type, instance: instance.id, properties }
-  if (instance.state === 'uninitialized' || instance.state === 'deleted') return creation(node, instance.id)
+  if (!exists(instance.state)) return creation(node, instance.id)
   if (properties.some((property) => property.forcesReplacement)) return { action: 'replace', ...change }
   if (instance.state !== 'started') return { action: 'create', ...change, reason: `it is ${instance.state}` }
   if (properties.length > 0) return { action: 'update', ...change }
@@ -142,7 +142,7 @@ function replaceContents(deployment: Deployment, changes: Map<string, Change>): 
     const instance = deployment.instance(id)
     const own = changes.get(id)
     if (own?.action === 'replace' || own?.action === 'delete') continue
-    if (instance.state === 'uninitialized' || instance.state === 'deleted') continue
+    if (!exists(instance.state)) continue
     const { id: node, type } = deployment.nodeOf(instance)
     const properties = own?.properties ?? []
     changes.set(id, { action: 'replace', node, type, instance: id, properties, reason: 'what contains it is replaced' })

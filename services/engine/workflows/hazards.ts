@@ -1,6 +1,6 @@
 import type { ClusterSpec } from '../../../plugins/sdk/index.ts'
 import type { ResourceRecord } from '../../store/index.ts'
-import type { Deployment } from '../deployment.ts'
+import { type Deployment, exists } from '../deployment.ts'
 import { holdsData, isAttachedCluster, machineKeysOf, PROVIDER, userOf } from '../ledger/records.ts'
 import { Refusal } from '../refusal.ts'
 import type { Selection } from './selection.ts'
@@ -21,8 +21,7 @@ export function refuseHazards(
 ): void {
   const isProtected = (id: string): boolean => {
     const instance = deployment.instance(id)
-    const exists = instance.state !== 'uninitialized' && instance.state !== 'deleted'
-    return exists && deployment.nodeOf(instance).properties.protect === true
+    return exists(instance.state) && deployment.nodeOf(instance).properties.protect === true
   }
   const protectedIds = [...doomed].filter(isProtected)
   if (protectedIds.length > 0) {

@@ -1,6 +1,6 @@
 import type { InstanceRelationship, RelationshipChange } from '../../dsl/index.ts'
 import type { ResourceRecord } from '../../store/index.ts'
-import type { Deployment, LiveInstance } from '../deployment.ts'
+import { type Deployment, exists, type LiveInstance } from '../deployment.ts'
 import { graphOf, type Task } from './graph.ts'
 import { type Consent, refuseHazards } from './hazards.ts'
 import { ignoringFailure, installSteps, Steps, uninstallSteps, updateSteps } from './lifecycle.ts'
@@ -62,7 +62,7 @@ function uninstallGraph(deployment: Deployment, live: ResourceRecord[], takedown
       return ignoringFailure(new Steps(deployment, instance).relationships('unlink', linksOf(instance)))
     }
     // An ignored failure can leave a resource behind an instance that counts as gone. The ledger knows better.
-    const isHaunted = owners.has(instance.id) && (instance.state === 'deleted' || instance.state === 'uninitialized')
+    const isHaunted = owners.has(instance.id) && !exists(instance.state)
     const steps = uninstallSteps(deployment, instance, isHaunted ? 'deleting' : instance.state)
     return ignoreFailure ? ignoringFailure(steps) : steps
   })

@@ -93,10 +93,10 @@ export async function adoptInto(
       await retain(engine, deployment, foundling)
     }
   }
-  if (kubernetes && !isAttachedCluster(cluster)) await compareVersions(kubernetes, cluster, harvest)
+  if (kubernetes && !isAttachedCluster(cluster)) await warnOfUpgrade(kubernetes, cluster, harvest)
 }
 
-async function compareVersions(kubernetes: Kubernetes, cluster: ResourceRecord, harvest: Harvest): Promise<void> {
+async function warnOfUpgrade(kubernetes: Kubernetes, cluster: ResourceRecord, harvest: Harvest): Promise<void> {
   const id = cluster.deploymentId
   const running = (await kubernetes.call<{ gitVersion: string }>('GET', '/version')).gitVersion.replace(
     /^v|[+-].*/g,

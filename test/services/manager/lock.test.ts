@@ -75,7 +75,7 @@ await t.test('a deployment keeps the defaults that it began with, unless its blu
   const TYPE = 'slipway.nodes.KubernetesCluster'
   // As if an earlier release, whose default was another, had installed it.
   const uid = await install('defaulted', blueprintWith({ dns_domain: 'former.local' }))
-  const { defaults } = (await admin.deployments.lock('defaulted')) as any
+  const { defaults } = await admin.deployments.lock('defaulted')
   defaults[TYPE].dns_domain = 'former.local'
   await engine.store.transaction((tx) => lockEntries.move(tx, uid, { defaults }))
 
