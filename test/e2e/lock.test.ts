@@ -166,7 +166,12 @@ await step(
       (await workers()).map(({ key }) => key),
       before,
     )
-    t.match(await home.json('clusters', 'snapshot', 'kube', '--list'), [{ reason: 'before an upgrade' }])
+    const snapshots = await home.json('clusters', 'snapshot', 'kube', '--list')
+    // The first scheduled one falls due at about this time, and may come before it or after.
+    t.same(
+      snapshots.map(({ reason }) => reason).filter((reason) => reason !== 'scheduled'),
+      ['before an upgrade'],
+    )
     publishImage(SECOND)
   },
 )

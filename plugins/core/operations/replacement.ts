@@ -2,6 +2,7 @@ import { randomInt } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { z } from 'zod'
 import { ClusterApi } from '../../kit/bootstrap/index.ts'
+import { poll } from '../../kit/poll.ts'
 import { validate } from '../../kit/validate.ts'
 import { type Offering, type Operation, type OperationContext, PluginError, type Resource } from '../../sdk/index.ts'
 import { isOfKind, type Made, made } from '../resources.ts'
@@ -15,7 +16,7 @@ const LONGEST_MS = 60 * 60_000
 const HELD_UP = 'slipway.io/held-up'
 const HELD_UP_MS = 5000
 const REPORT = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'slipway-status', namespace: 'kube-system' } }
-const REPORT_LAG_MS = 1500
+const REPORT_WITHIN_MS = 15_000
 const NAME_CHARACTERS = 'bcdfghjklmnpqrstvwxz2456789'
 
 const isWanted = ({ phase }: Resource): boolean => phase === 'pending' || phase === 'ready'
@@ -61,10 +62,14 @@ async function orderSuccessor(old: Machine, pool: Made<'pool'>, context: Operati
 
 /** The provider releases a machine that has failed at once, and says why in its report. */
 async function lastWordOn(name: string, api: ClusterApi, signal: AbortSignal): Promise<string> {
-  await sleep(REPORT_LAG_MS, undefined, { signal })
-  const decisions = String(Object((await api.find(REPORT))?.data).decisions).split('\n')
-  const line = decisions.findLast((one) => one.includes(`"subject":"${name}"`))
-  return line ? String(JSON.parse(line).reason) : 'it was released'
+  const reported = poll('its report', { everyMs: LOOK_EVERY_MS, withinMs: REPORT_WITHIN_MS, signal }, async () => {
+    const decisions = String(Object((await api.find(REPORT))?.data).decisions).split('\n')
+    return decisions.findLast((one) => one.includes(`"subject":"${name}"`))
+  })
+  return reported.then(
+    (line) => String(JSON.parse(line).reason),
+    () => 'it was released',
+  )
 }
 
 async function heldUpAt(name: string, api: ClusterApi): Promise<string | undefined> {
