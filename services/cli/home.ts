@@ -1,9 +1,7 @@
 import { mkdir, open, readFile, rename } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
-
-/** An empty variable counts as one that is not set. */
-export const setting = (name: string): string | undefined => process.env[name]?.trim() || undefined
+import { setting } from './settings.ts'
 
 export const homeDir = (): string => resolve(setting('SLIPWAY_HOME') ?? join(homedir(), '.slipway'))
 

@@ -1,7 +1,8 @@
 import { existsSync, realpathSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { cacheDir, homeDir, setting } from './home.ts'
+import { cacheDir, homeDir } from './home.ts'
+import { setting, variable } from './settings.ts'
 
 export const MAIN = fileURLToPath(new URL('./main.js', import.meta.url))
 
@@ -15,7 +16,7 @@ function isOnPath(): boolean {
   return first !== undefined && realpathSync(first) === realpathSync(MAIN)
 }
 
-export const isUnderSudo = (): boolean => process.getuid?.() === 0 && setting('SUDO_USER') !== undefined
+export const isUnderSudo = (): boolean => process.getuid?.() === 0 && variable('SUDO_USER') !== undefined
 
 /**
  * What to type in place of `slipway` to reach this same program and manager from the user's shell. That shell may lack

@@ -4,8 +4,9 @@ import { resolve as absolute } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Connection, createClient } from '../client/index.ts'
 import { nodeTransport } from '../client/node-transport.ts'
-import { homeDir, inHome, makeHome, readIfThere, setting } from './home.ts'
+import { homeDir, inHome, makeHome, readIfThere } from './home.ts'
 import { MAIN } from './invocation.ts'
+import { setting } from './settings.ts'
 import { CliError } from './spec.ts'
 
 /** What a manager leaves in its home while it runs. The token is an administrator's, and ends with the process. */
@@ -19,7 +20,13 @@ export const logFile = (): string => inHome('manager.log')
 
 const PROBE_MS = 30_000
 
-const PATH_SETTINGS = ['SLIPWAY_HOME', 'SLIPWAY_CACHE', 'SLIPWAY_IMPORT_MAP', 'SLIPWAY_TLS_CERT', 'SLIPWAY_TLS_KEY']
+const PATH_SETTINGS = [
+  'SLIPWAY_HOME',
+  'SLIPWAY_CACHE',
+  'SLIPWAY_IMPORT_MAP',
+  'SLIPWAY_TLS_CERT',
+  'SLIPWAY_TLS_KEY',
+] as const
 
 export function isAlive(pid: number): boolean {
   try {

@@ -1,9 +1,10 @@
 import { readFile } from 'node:fs/promises'
 import { type Address, Connection, type Credentials } from '../client/index.ts'
 import { nodeTransport } from '../client/node-transport.ts'
-import { homeDir, setting } from './home.ts'
+import { homeDir } from './home.ts'
 import { findLocalManager, type LocalManager } from './local-manager.ts'
 import { type Profile, readProfiles } from './profiles.ts'
+import { setting } from './settings.ts'
 import { CliError } from './spec.ts'
 
 export function credentialsOf({

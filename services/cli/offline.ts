@@ -1,8 +1,8 @@
 import { join } from 'node:path'
 import type { ReadOptions, ReadPackage } from '../packages/index.ts'
-import { setting } from './home.ts'
 import { FILENAME_FLAG, type Naming, sourceOf, withArchive } from './package-source.ts'
 import type { Session } from './session.ts'
+import { setting } from './settings.ts'
 import { flag } from './spec.ts'
 import { withFolder } from './upload.ts'
 

@@ -1,8 +1,8 @@
 import { ApiError, type Client, createClient } from '../client/index.ts'
-import { setting } from './home.ts'
 import { invocation, quoted, runnable } from './invocation.ts'
 import { type LocalManager, logFile, startLocalManager } from './local-manager.ts'
 import { locate } from './locate.ts'
+import { setting } from './settings.ts'
 import { CliError, type Spec } from './spec.ts'
 import { Output } from './terminal/output.ts'
 

@@ -3,8 +3,10 @@ import type { Host, Plugin } from '../../plugins/sdk/index.ts'
 import type { Allow, ImportMap } from '../packages/index.ts'
 import type { Store } from '../store/index.ts'
 import type { Clock } from './clock.ts'
+import type { Retention } from './housekeeping.ts'
 import { Leases } from './leases.ts'
 import { Clouds } from './ledger/clouds.ts'
+import { Metrics } from './metrics.ts'
 import type { Queue } from './queue/queue.ts'
 import type { Random } from './random.ts'
 import { Slots } from './slots.ts'
@@ -26,6 +28,7 @@ export type EngineSettings = {
   taskRetries: number
   importMap: ImportMap
   fetchAllow: Allow
+  retention?: Retention
   /** A command started this process in the background, perhaps on a laptop. */
   isEmbedded?: boolean
 }
@@ -44,13 +47,21 @@ export interface Surroundings {
 export interface Engine extends Surroundings {
   readonly leases: Leases
   readonly clouds: Clouds
+  readonly metrics: Metrics
   /** Of the executions that this process runs. */
   readonly turns: Slots
 }
 
 export function createEngine(surroundings: Surroundings): Engine {
   const turns = new Slots(surroundings.settings.concurrency)
-  return { ...surroundings, leases: new Leases(surroundings), clouds: new Clouds(surroundings), turns }
+  const metrics = new Metrics()
+  return {
+    ...surroundings,
+    leases: new Leases(surroundings),
+    clouds: new Clouds(surroundings, metrics),
+    turns,
+    metrics,
+  }
 }
 
 /** Who is asking. */

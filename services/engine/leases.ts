@@ -1,7 +1,7 @@
 import { leases, type Sql, type Store, settings, type Transact } from '../store/index.ts'
-import { laterFormatOf, reasonToIdle } from './standing.ts'
 import type { Clock } from './clock.ts'
 import { newKey, type Random } from './random.ts'
+import { laterFormatOf, reasonToIdle } from './standing.ts'
 
 /** How long a silent worker keeps what it holds. */
 export const LEASE_MS = 15_000
@@ -27,6 +27,7 @@ export class Leases {
   readonly #dependencies: Dependencies
   readonly #worker: string
   readonly #held = new Map<string, { token: string; loss: AbortController; confirmed: boolean }>()
+  #beatingSince: number | undefined
 
   constructor(dependencies: Dependencies) {
     this.#dependencies = dependencies
@@ -78,8 +79,19 @@ export class Leases {
     return true
   }
 
+  /** How long the heartbeat that is under way has waited for the store. */
+  get heartbeatPendingMs(): number {
+    const now = this.#dependencies.clock.now()
+    return now - (this.#beatingSince ?? now)
+  }
+
   /** Renews every lease, and aborts the holders of those that were taken over meanwhile. */
-  async heartbeat(): Promise<void> {
+  heartbeat(): Promise<void> {
+    this.#beatingSince = this.#dependencies.clock.now()
+    return this.#renew().finally(() => (this.#beatingSince = undefined))
+  }
+
+  async #renew(): Promise<void> {
     const { store, clock } = this.#dependencies
     const confirmed = [...this.#held].filter(([, holding]) => holding.confirmed)
     const tokens = await store.transaction(async (tx) => {

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events'
-import { blobs, executions, leases, resources, sessions } from '../store/index.ts'
+import { executions, resources } from '../store/index.ts'
 import type { Engine } from './engine.ts'
+import { housekeepingIntervalMs, keepHouse } from './housekeeping.ts'
 import { LEASE_MS, LeaseLostError } from './leases.ts'
 import { attendResource } from './ledger/attend.ts'
 import type { Job } from './queue/queue.ts'
@@ -11,7 +12,6 @@ import { Slots } from './slots.ts'
 const HEARTBEAT_MS = LEASE_MS / 5
 /** How long work waits when its wake-up call is lost. */
 const SWEEP_MS = 1000
-const HOUSEKEEPING_MS = 60 * 60 * 1000
 /** How long running operations get to finish when the worker is told to stop. */
 const GRACE_MS = 10_000
 /** For each kind of resource apart, so that slow machines never delay a load balancer. */
@@ -43,7 +43,9 @@ export class Worker {
     this.#loops.push(
       this.#every(HEARTBEAT_MS, this.#gone.signal, () => engine.leases.heartbeat()),
       this.#every(SWEEP_MS, this.#halt.signal, () => this.#sweep()),
-      this.#every(HOUSEKEEPING_MS, this.#halt.signal, () => tidy(engine)),
+      this.#every(housekeepingIntervalMs(engine.settings.retention), this.#halt.signal, () =>
+        keepHouse(engine, this.#halt.signal),
+      ),
     )
   }
 
@@ -77,10 +79,13 @@ export class Worker {
     const entry = { done: Promise.resolve(), again: true }
     this.#jobs.set(job.id, entry)
     entry.done = this.#lane(job.lane).run(async () => {
+      const running = this.#engine.metrics.runningJobs.labels(job.lane)
+      running.inc()
       while (entry.again && !this.#halt.signal.aborted) {
         entry.again = false
         await this.#attend(job)
       }
+      running.dec()
       this.#jobs.delete(job.id)
     })
     await entry.done
@@ -123,13 +128,4 @@ export class Worker {
       await clock.sleep(intervalMs, until)
     }
   }
-}
-
-async function tidy({ store, clock }: Engine): Promise<void> {
-  const longAgo = clock.now() - HOUSEKEEPING_MS
-  await store.transaction(async (tx) => {
-    await leases.forgetExpired(tx, longAgo)
-    await sessions.forgetExpired(tx, clock.now())
-    for (const holder of await blobs.abandonedHolders(tx, longAgo)) await blobs.release(tx, holder)
-  })
 }

@@ -52,6 +52,11 @@ export async function createApp(manager: Manager, { trustProxy }: { trustProxy: 
     done(url.includes('%00') ? new Refusal('bad_parameters_error', 'The URL has a NUL character.') : undefined),
   )
 
+  app.addHook('onResponse', (_request, { statusCode: status }, done) => {
+    manager.engine.metrics.requests.inc({ status })
+    done()
+  })
+
   await serveConsole(app)
   app.removeAllContentTypeParsers()
   await app.register(async (json) => {

@@ -1,5 +1,7 @@
 export { ADMIN, ensureAdmin } from './access/admin.ts'
 export { issueToken } from './access/tokens.ts'
-export { type Assignment, heedClusters, superviseProviders } from './clusters/supervisor.ts'
+export { reviveClusters } from './clusters/revival.ts'
+export { type Assignment, heedClusters, type Launch, superviseProviders } from './clusters/supervisor.ts'
 export type { ManagerHome } from './manager.ts'
 export { type Listening, type Server, startServer } from './server.ts'
+export { storeRegistry } from './store-metrics.ts'

@@ -1,4 +1,5 @@
 import type { BuiltInPlugin } from '../client/index.ts'
+import type { Probes } from '../client/monitoring.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { settings } from '../store/index.ts'
 import type { Authenticator } from './access/authenticator.ts'
@@ -16,6 +17,7 @@ export interface Manager {
   readonly engine: Engine
   readonly authenticator: Authenticator
   readonly keySource: KeySource
+  readonly probes: Probes
   readonly home: ManagerHome
   readonly builtInPlugins: readonly BuiltInPlugin[]
   /** Slipway's release. */

@@ -18,6 +18,8 @@ export interface Server {
   readonly url: string
   /** Plain HTTP on loopback, for this computer's CLI and the providers, which need then trust no certificate. */
   readonly localUrl: string
+  /** For connections from now on. */
+  renew(tls: NonNullable<Listening['tls']>): void
   close(): Promise<void>
 }
 
@@ -57,12 +59,14 @@ export async function startServer(
   const app = await createApp(manager, { trustProxy: behindProxy })
   const serve: http.RequestListener = (request, response) => app.routing(request, response)
 
-  const front = tls ? (await import('node:https')).createServer(tls, serve) : http.createServer(serve)
+  const secure = tls && (await import('node:https')).createServer(tls, serve)
+  const front = secure ?? http.createServer(serve)
   const port = await listen(front, host, ports)
   const local = !tls && host === LOOPBACK ? undefined : http.createServer(serve)
   return {
     url: `${tls ? 'https' : 'http'}://${host.includes(':') ? `[${host}]` : host}:${port}`,
     localUrl: `http://${LOOPBACK}:${local ? await listen(local, LOOPBACK, [0]) : port}`,
+    renew: (renewed) => secure?.setSecureContext(renewed),
     async close() {
       closing.abort()
       await Promise.all([shut(front), local && shut(local)])

@@ -1,26 +1,12 @@
 import { existsSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
-import { isIPv6 } from 'node:net'
 import { homedir } from 'node:os'
 import { delimiter, join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { ObjectApi } from '../../plugins/kit/kubernetes/index.ts'
-import { type Access, readKubeconfig } from '../provider/kube/kubeconfig.ts'
+import { type Access, podAccess, readKubeconfig } from '../provider/kube/kubeconfig.ts'
 import { Transport } from '../provider/kube/transport.ts'
 import type { Environment } from './project/watches.ts'
-
-const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount'
-
-function podAccess(host: string, port = '443'): Access {
-  const read = (name: string): Promise<string> => readFile(join(SERVICE_ACCOUNT, name), 'utf8')
-  return {
-    server: `https://${isIPv6(host) ? `[${host}]` : host}:${port}`,
-    credentials: async () => ({
-      ca: await read('ca.crt'),
-      headers: { authorization: `Bearer ${await read('token')}` },
-    }),
-  }
-}
 
 /** Finds the cluster as kubectl does: by the file given, by KUBECONFIG, in the home folder, or around this pod. */
 export async function connect(given: string | undefined, env: Environment): Promise<Transport> {
@@ -30,8 +16,7 @@ export async function connect(given: string | undefined, env: Environment): Prom
   const transport = (access: Access): Transport => new Transport(access, 'slipway-operator')
   if (files[0])
     return transport(await readKubeconfig(files.length > 1 ? '{}' : await readFile(files[0], 'utf8'), files))
-  if (named.length === 0 && env.KUBERNETES_SERVICE_HOST)
-    return transport(podAccess(env.KUBERNETES_SERVICE_HOST, env.KUBERNETES_SERVICE_PORT))
+  if (named.length === 0 && env.KUBERNETES_SERVICE_HOST) return transport(podAccess(env))
   throw new Error(`There is no kubeconfig at ${wanted.join(' or ')}. Name one with --kubeconfig or KUBECONFIG.`)
 }
 

@@ -16,6 +16,7 @@ import { Orders } from './ledger/orders.ts'
 import { BalancerAudit } from './load-balancers/audit.ts'
 import { BalancerController } from './load-balancers/controller.ts'
 import { ClusterView } from './model/cluster.ts'
+import { Monitor } from './monitor.ts'
 import { CensusController } from './nodes/census.ts'
 import { CertificateController } from './nodes/certificates.ts'
 import { NodeController } from './nodes/controller.ts'
@@ -34,7 +35,11 @@ import { Provisioner } from './volumes/provisioner.ts'
 import { Reclaimer } from './volumes/reclaimer.ts'
 import { Resizer } from './volumes/resizer.ts'
 
-export type Surroundings = Pick<Context, 'clock' | 'random' | 'log'> & { ledger: ClusterLedger; transport: Transport }
+export type Surroundings = Pick<Context, 'clock' | 'random' | 'log'> & {
+  ledger: ClusterLedger
+  transport: Transport
+  monitor?: Monitor
+}
 
 const CONCURRENCY = 16
 
@@ -71,7 +76,8 @@ function controllersFor(context: Context): Controller[] {
  * Runs every controller until aborted. Each call reads the cluster and the ledger afresh: an older copy could lack the
  * last requests of whoever held the Lease before.
  */
-export async function runControllers({ transport, ...given }: Surroundings, signal: AbortSignal): Promise<void> {
+export async function runControllers(surroundings: Surroundings, signal: AbortSignal): Promise<void> {
+  const { transport, monitor = new Monitor(), ...given } = surroundings
   const { clock, log } = given
   const ledger = new LedgerMirror(given)
   const kube = new KubeClient(transport, signal)
@@ -89,10 +95,19 @@ export async function runControllers({ transport, ...given }: Surroundings, sign
     signal,
   }
 
+  const queues: [string, WorkQueue][] = []
+  monitor.activity = () => ({
+    isLedgerCurrent: ledger.isCurrent,
+    waitingPods: report.waitingPods,
+    decisions: report.decisions,
+    controllers: Object.fromEntries(queues.map(([name, { tally }]) => [name, tally])),
+  })
   const start = async (): Promise<void> => {
     await Promise.race([cluster.synced(), aborted(signal)])
     await ledger.current(signal)
-    if (!signal.aborted) await Promise.all(controllersFor(context).map((controller) => run(controller, context)))
+    if (signal.aborted) return
+    for (const controller of controllersFor(context)) queues.push([controller.name, queueFor(controller, context)])
+    await Promise.all(queues.map(([, queue]) => queue.run(signal)))
   }
   await Promise.all([
     ledger.run(signal),
@@ -100,10 +115,10 @@ export async function runControllers({ transport, ...given }: Surroundings, sign
     events.run(signal),
     report.run(signal),
     start(),
-  ])
+  ]).finally(() => (monitor.activity = undefined))
 }
 
-function run(controller: Controller, { ledger, events, clock, log, signal }: Context): Promise<void> {
+function queueFor(controller: Controller, { ledger, events, clock, log, signal }: Context): WorkQueue {
   const queue = new WorkQueue({
     concurrency: CONCURRENCY,
     clock,
@@ -118,5 +133,5 @@ function run(controller: Controller, { ledger, events, clock, log, signal }: Con
     },
   })
   controller.watch(queue)
-  return queue.run(signal)
+  return queue
 }

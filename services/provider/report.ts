@@ -27,6 +27,8 @@ const shorten = <T extends { reason: string }>(entry: T): string =>
 
 /** Keeps the autoscaler's decisions and the waiting pods in a ConfigMap, as lines of JSON. It never holds up its caller. */
 export class Report {
+  readonly decisions = { add: 0, remove: 0, repair: 0, keep: 0 }
+  waitingPods = 0
   readonly #options: Options
   readonly #queue: WorkQueue
   #unwritten: string[] = []
@@ -37,8 +39,9 @@ export class Report {
     this.#queue = new WorkQueue({ ...options, concurrency: 1, reconcile: () => this.#write() })
   }
 
-  decide(action: 'add' | 'remove' | 'repair' | 'keep', subject: string, reason: string): void {
+  decide(action: keyof Report['decisions'], subject: string, reason: string): void {
     const { clock, log } = this.#options
+    this.decisions[action]++
     log.info({ machine: subject, action }, reason)
     const decision: Decision = { at: new Date(clock.now()).toISOString(), action, subject, reason }
     this.#unwritten = [...this.#unwritten, shorten(decision)].slice(-MOST_LINES)
@@ -46,6 +49,7 @@ export class Report {
   }
 
   pending(waits: AutoscalerReport['pending']): void {
+    this.waitingPods = waits.reduce((sum, { count }) => sum + count, 0)
     const lines = waits
       .toSorted((a, b) => b.count - a.count)
       .slice(0, MOST_LINES)

@@ -13,3 +13,10 @@ export const conclude = prepared((tx, { id, status }: { id: string; status: numb
 export function page(sql: Sql, request: PageRequest): Promise<Page<AuditEntry>> {
   return paginate<AuditEntry>(sql.selectFrom('auditEntries as listed'), request, ['at', 'id'])
 }
+
+/** Says whether there may be more. */
+export async function forgetOlder(tx: Sql, time: number, most: number): Promise<boolean> {
+  const old = tx.selectFrom('auditEntries').select('id').where('at', '<', time).limit(most)
+  const { numDeletedRows } = await tx.deleteFrom('auditEntries').where('id', 'in', old).executeTakeFirstOrThrow()
+  return Number(numDeletedRows) === most
+}

@@ -44,3 +44,22 @@ const tail = prepared((sql, { execution, sequence, limit }: { execution: string;
 export function from(sql: Sql, execution: string, sequence: number, limit: number): Promise<EventRecord[]> {
   return tail(sql, { execution, sequence, limit })
 }
+
+/** The executions that ended before `time`, and have more than one event. */
+export async function ofEndedBefore(sql: Sql, time: number): Promise<string[]> {
+  const second = sql.selectFrom('events').select('sequence').where('sequence', '=', 1)
+  const rows = await sql
+    .selectFrom('executions')
+    .select('id')
+    .where('endedAt', '<', time)
+    .where((column) => column.exists(second.where('execution', '=', column.ref('executions.id'))))
+    .execute()
+  return rows.map(({ id }) => id)
+}
+
+/** From the end, which leaves no gap. Returns how many are left. */
+export async function forgetLast(tx: Sql, execution: string, most: number): Promise<number> {
+  const left = Math.max((await count(tx, execution)) - most, 0)
+  await tx.deleteFrom('events').where('execution', '=', execution).where('sequence', '>=', left).execute()
+  return left
+}

@@ -95,6 +95,12 @@ export async function markStarted(tx: Sql, id: string, startedAt: number): Promi
     .execute()
 }
 
+/** Says whether it did, and keeps anyone from resuming it until the transaction ends. */
+export async function lockIfEndedBefore(tx: Sql, id: string, time: number): Promise<boolean> {
+  const touch = tx.updateTable('executions').set((column) => ({ status: column.ref('status') }))
+  return (await touch.where('id', '=', id).where('endedAt', '<', time).returning('id').execute()).length > 0
+}
+
 const takeable = prepared((sql, { limit, ...seeker }: Seeker & { limit: number }) =>
   sql
     .selectFrom('executions')

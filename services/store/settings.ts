@@ -10,7 +10,7 @@ export type Authority = { standing: 'acting' | 'observing' | 'superseded'; term:
 /** Where a manager was last started. */
 export type Seat = { hostId: string; home: string; url: string }
 
-const [MANAGER_ID, AUTHORITY, SEAT] = ['manager_id', 'authority', 'seat/']
+const [MANAGER_ID, AUTHORITY, SEAT, RETAINING] = ['manager_id', 'authority', 'seat/', 'retaining_since']
 
 const named = prepared((sql, { name }: { name: string }) =>
   sql.selectFrom('settings').select('value').where('name', '=', name),
@@ -25,11 +25,19 @@ async function put(tx: Sql, name: string, content: object): Promise<void> {
     .execute()
 }
 
-/** Of several processes that start together, says yes to one. */
-export async function claimManagerId(tx: Sql, value: string): Promise<boolean> {
-  const insertion = tx.insertInto('settings').values({ name: MANAGER_ID, value })
+async function putFirst(tx: Sql, name: string, value: string): Promise<boolean> {
+  const insertion = tx.insertInto('settings').values({ name, value })
   const inserted = insertion.onConflict((conflict) => conflict.doNothing()).returning('value')
   return (await inserted.execute()).length > 0
+}
+
+/** Of several processes that start together, says yes to one. */
+export const claimManagerId = (tx: Sql, value: string): Promise<boolean> => putFirst(tx, MANAGER_ID, value)
+
+/** When a release that forgets old events first ran on the store. */
+export async function retainingSince(tx: Sql, now: number): Promise<number> {
+  await putFirst(tx, RETAINING, String(now))
+  return Number((await named(tx, { name: RETAINING }))[0]?.value)
 }
 
 export async function managerId(sql: Sql): Promise<string> {

@@ -3,13 +3,14 @@ import { join } from 'node:path'
 import { Readable } from 'node:stream'
 import type { Test } from 'tap'
 import { PLUGIN_TABLE } from '../../plugins/index.ts'
+import { probesOf } from '../../services/cli/wiring/engine.ts'
 import { Connection, type Credentials, createClient } from '../../services/client/index.ts'
 import { nodeTransport } from '../../services/client/node-transport.ts'
-import { ensureAdmin, issueToken, startServer } from '../../services/manager/index.ts'
+import { ensureAdmin, issueToken, startServer, storeRegistry } from '../../services/manager/index.ts'
 import { ROUTES } from '../../services/manager/routes/index.ts'
 import { accounts, DEFAULT_TENANT, type TenantRole } from '../../services/store/index.ts'
 import { tarGz } from './archives.ts'
-import { type Backing, blueprintText, openRig } from './rig.ts'
+import { type Backing, blueprintText, NEVER, openRig } from './rig.ts'
 
 export const ADMIN_PASSWORD = 'correct horse'
 
@@ -51,7 +52,14 @@ export async function openManager(t: Pick<Test, 'teardown'>, backing: Backing = 
   const keySource = { read: async () => [rig.masterKey] }
   const home = { snapshots: join(rig.folder, 'snapshots'), inherit: async () => false }
   const server = await startServer(
-    { engine, keySource, home, builtInPlugins: PLUGIN_TABLE, version: '0.0.0' },
+    {
+      engine,
+      keySource,
+      home,
+      probes: probesOf(engine, NEVER, () => [storeRegistry(engine)]),
+      builtInPlugins: PLUGIN_TABLE,
+      version: '0.0.0',
+    },
     { host: '127.0.0.1', ports: [0], behindProxy: false },
   )
   t.teardown(() => server.close().then(() => rig.close()))

@@ -1,11 +1,12 @@
 import { pathToFileURL } from 'node:url'
-import { inHome, makeHome, setting, writePrivate } from '../home.ts'
+import { inHome, makeHome, writePrivate } from '../home.ts'
 import { isUnderSudo } from '../invocation.ts'
+import { setting, variable } from '../settings.ts'
 import { flag, type Spec } from '../spec.ts'
 
 /** Root's browser is not the user's, and a browser for the terminal could not show the console. */
 function hasDesktop(): boolean {
-  return !isUnderSudo() && (process.platform !== 'linux' || Boolean(setting('DISPLAY') ?? setting('WAYLAND_DISPLAY')))
+  return !isUnderSudo() && (process.platform !== 'linux' || Boolean(variable('DISPLAY') ?? variable('WAYLAND_DISPLAY')))
 }
 
 /** Any user can read a browser's arguments, so it is given a private file that leads on to the link. */

@@ -1,20 +1,27 @@
 import { appendFile, rm } from 'node:fs/promises'
 import { setFlagsFromString } from 'node:v8'
 import type { Logger } from 'pino'
+import type { Registry } from 'prom-client'
+import type { Probes } from '../../client/monitoring.ts'
 import { systemClock as clock } from '../../engine/clock.ts'
-import { createEngine, type Engine } from '../../engine/engine.ts'
+import { createEngine, type Engine, type EngineSettings } from '../../engine/engine.ts'
+import { reasonToAvoid, reasonToRestart } from '../../engine/health.ts'
 import { inProcessQueue } from '../../engine/queue/in-process.ts'
 import { systemRandom as random } from '../../engine/random.ts'
 import { Worker } from '../../engine/worker.ts'
 import { followKeys, type KeySource } from '../../manager/keys.ts'
 import { fileOf as snapshotFileOf } from '../../manager/snapshots/files.ts'
+import { isAllowed, readImportMap } from '../../packages/index.ts'
 import { type Location, openStore, solitude } from '../../store/index.ts'
 import { homeDir, inHome, makeHome } from '../home.ts'
+import { setting } from '../settings.ts'
 import { CliError } from '../spec.ts'
 import { snapshotsDir } from './home.ts'
 import { hostId, keySourceOf } from './identity.ts'
 import { plugins } from './plugins.ts'
-import { engineSettings, takeSecret, takeUrl } from './settings.ts'
+import { exposition, processRegistry } from './process-metrics.ts'
+import type { AtEnd } from './service.ts'
+import { period, takeSecret, takeUrl, whole } from './values.ts'
 
 /** Time for a manager that is stopping to let go. */
 const LOCK_PATIENCE_MS = 1500
@@ -25,7 +32,19 @@ export class HomeTaken extends CliError {
   }
 }
 
-type AtEnd = (step: () => unknown) => void
+async function engineSettings(): Promise<Omit<EngineSettings, 'workDir' | 'hostId'>> {
+  const importMap = setting('SLIPWAY_IMPORT_MAP')
+  const hosts: string[] = (setting('SLIPWAY_ALLOWED_HOSTS') ?? 'public').toLowerCase().match(/[^\s,]+/g) ?? []
+  // A malformed range is refused now, not at the first download.
+  for (const host of hosts) isAllowed('', '0.0.0.0', [host])
+  return {
+    concurrency: whole('SLIPWAY_CONCURRENCY', 1, 10_000) ?? 20,
+    taskRetries: whole('SLIPWAY_TASK_RETRIES', 0, 10_000) ?? 10,
+    importMap: importMap ? await readImportMap(importMap) : {},
+    fetchAllow: hosts.includes('any') ? 'any' : hosts,
+    retention: { eventsMs: period('SLIPWAY_EVENT_RETENTION'), auditMs: period('SLIPWAY_AUDIT_RETENTION') },
+  }
+}
 
 /** Makes this the only process on the home's SQLite store. */
 async function claimHome(atEnd: AtEnd): Promise<Location> {
@@ -49,7 +68,11 @@ export async function openEngine(
   setFlagsFromString('--heap-growing-percent=40')
   const url = takeUrl('SLIPWAY_DATABASE_URL', ['postgres', 'postgresql'])
   const redisUrl = takeUrl('SLIPWAY_REDIS_URL', ['redis', 'rediss'])
-  for (const name of ['SLIPWAY_ADMIN_PASSWORD', 'SLIPWAY_PASSWORD', 'SLIPWAY_TOKEN']) takeSecret(name)
+  if (redisUrl && !url)
+    throw new CliError(
+      'SLIPWAY_REDIS_URL is for processes that share a store. Set SLIPWAY_DATABASE_URL too, or neither.',
+    )
+  for (const name of ['SLIPWAY_ADMIN_PASSWORD', 'SLIPWAY_PASSWORD', 'SLIPWAY_TOKEN'] as const) takeSecret(name)
   const chosen = await engineSettings()
   await makeHome()
   const location: Location = url ? { dialect: 'postgres', url } : await claimHome(atEnd)
@@ -102,4 +125,14 @@ export async function startWorker(engine: Engine, atEnd: AtEnd): Promise<void> {
   const worker = new Worker(engine)
   await worker.start()
   atEnd(() => worker.stop())
+}
+
+/** `more` gives the metrics that this process has beside its engine's. */
+export function probesOf(engine: Engine, stopping: AbortSignal, more: () => Promise<Registry>[] = () => []): Probes {
+  const own = processRegistry()
+  return {
+    reasonToRestart: () => reasonToRestart(engine),
+    reasonToAvoid: async () => (stopping.aborted ? 'It is stopping.' : reasonToAvoid(engine)),
+    metrics: async () => exposition(engine.metrics.registry, ...(await Promise.all(more())), own),
+  }
 }

@@ -4,7 +4,7 @@ import type { KeySource } from '../../manager/keys.ts'
 import { KEY_BYTES, keys } from '../../store/index.ts'
 import { draftOf, inHome, readIfThere, syncFolderOf, writePrivate } from '../home.ts'
 import { CliError } from '../spec.ts'
-import { takeSecret } from './settings.ts'
+import { takeSecret } from './values.ts'
 
 /** A file's text, which is `first` unless it has one. Of processes that start together, all get the same. */
 async function settled(file: string, first: string): Promise<string> {

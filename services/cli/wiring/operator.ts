@@ -104,22 +104,21 @@ const run: Spec<Located & Running> = {
     if (!periodMs) throw new CliError('--reconcile-period takes a duration, such as 90s or 1h30m.')
     const [, namespace, name] = /^([^/]+)\/([^/]+)$/.exec(given.lease ?? '') ?? []
     if (given.lease && !name) throw new CliError('--lease takes a namespace and a name, such as operators/websites.')
-    const [{ runOperator }, { connect, namespacesIn }, { openLog, withTeardown }, { unpack }] = await Promise.all([
+    const [{ runOperator }, { connect, namespacesIn }, { asService }, { unpack }] = await Promise.all([
       import('../../operator/index.ts'),
       import('../../operator/cluster.ts'),
       import('./service.ts'),
       import('../../packages/index.ts'),
     ])
-    const [{ env }, log, signal] = [process, openLog(), session.interrupted]
+    const [{ env }, signal] = [process, session.interrupted]
     const settings = {
       env,
-      log,
       periodMs,
       metricsPort: given.metricsPort,
       bindingName: given.roleBinding,
       namespaces: namespacesIn(env.WATCH_NAMESPACE),
     }
-    await withTeardown(log, (atEnd) =>
+    await asService((log, atEnd) =>
       withFolder(async (folder) => {
         const packed = given.package && join(await unpack(given.package, folder), given.watches ?? 'watches.yaml')
         const project = await projectAt(packed ?? given.watches, session)
@@ -127,7 +126,7 @@ const run: Spec<Located & Running> = {
         const transport = await connect(given.kubeconfig, env)
         atEnd(() => transport.close())
         await runOperator(
-          { ...settings, project, manager, transport, lease: name ? { namespace, name } : undefined },
+          { ...settings, log, project, manager, transport, lease: name ? { namespace, name } : undefined },
           signal,
         )
       }),
@@ -155,14 +154,18 @@ const deploy: Spec<Placed & { image: string; envSecret?: string; dryRun?: boolea
   usage: 'deploy',
   summary: 'Install the kinds, the rights and the operator, for the namespaces in WATCH_NAMESPACE or for all',
   flags: [
-    flag('--image <image>', 'An image with slipway on its PATH, and Ansible for roles', { required: true }),
+    flag('--image <image>', "An image of Slipway, with Ansible for roles. With no tag, it gets this release's", {
+      required: true,
+    }),
     ...PLACE_FLAGS,
     flag('--env-secret <name>', "A Secret in the operator's namespace whose keys become its environment"),
     flag('--dry-run', 'Print the manifests, and change nothing'),
   ],
-  examples: [`operator deploy --image registry.example.com/slipway:${VERSION}`],
+  examples: ['operator deploy --image registry.example.com/slipway'],
   async run(given, session) {
-    const { image, envSecret } = given
+    const { envSecret } = given
+    // With no tag of its own, the operator is the release that deploys it.
+    const image = /[:@][^/]*$/.test(given.image) ? given.image : `${given.image}:${VERSION}`
     if (!/(@sha256:[\da-f]{64}|:(?!latest$)[\w.-]+)$/.test(image))
       throw new CliError(`${image} could be another image tomorrow. Give it a version's tag, or a digest.`)
     const project = await projectAt(given.watches, session)

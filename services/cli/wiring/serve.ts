@@ -12,13 +12,9 @@ export const command: Spec<{ port?: number; host?: string; background?: boolean 
   async run(given, session) {
     const tell = (outset: Outset): unknown => given.background && process.connected && process.send?.(outset, () => {})
     const { interrupted } = session
-    const [{ runManager }, { HomeTaken }, { listening }] = await Promise.all([
-      import('./manager.ts'),
-      import('./engine.ts'),
-      import('./settings.ts'),
-    ])
+    const [{ runManager }, { HomeTaken }] = await Promise.all([import('./manager.ts'), import('./engine.ts')])
     try {
-      await runManager({ ...(await listening(given)), isEmbedded: given.background ?? false }, interrupted, (url) => {
+      await runManager(given, interrupted, (url) => {
         if (!given.background) return session.out.result({ url, pid: process.pid }, `Listening at ${url}`)
         tell({ ready: true })
       })

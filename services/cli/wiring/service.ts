@@ -1,9 +1,13 @@
 import { once } from 'node:events'
 import { type Logger, pino } from 'pino'
-import { setting } from '../home.ts'
+import { setting } from '../settings.ts'
 import { CliError } from '../spec.ts'
+import { checkSpelling } from './spelling.ts'
 
-export function openLog(): Logger {
+/** Leaves a step for when the service ends. */
+export type AtEnd = (step: () => unknown) => void
+
+function openLog(): Logger {
   const level = setting('SLIPWAY_LOG_LEVEL')?.toLowerCase() ?? 'info'
   if (!/^(debug|info|warn|error)$/.test(level))
     throw new CliError('SLIPWAY_LOG_LEVEL must be debug, info, warn or error.')
@@ -24,14 +28,15 @@ export async function whenAborted(signal: AbortSignal): Promise<void> {
   if (!signal.aborted) await once(signal, 'abort')
 }
 
-/** Undoes a service's set-up in reverse, whether the service ends or fails to start. */
-export async function withTeardown(
-  log: Logger,
-  run: (atEnd: (step: () => unknown) => void) => Promise<void>,
-): Promise<void> {
+/** Runs a service unless a setting is misspelt, and undoes its set-up in reverse, whether it ends or fails to start. */
+export async function asService(run: (log: Logger, atEnd: AtEnd) => Promise<void>): Promise<void> {
+  const { misspelt, unknown } = checkSpelling(process.env)
+  if (misspelt.length > 0) throw new CliError(misspelt.join('\n'))
+  const log = openLog()
+  for (const name of unknown) log.warn(`${name} is not a setting, and changes nothing`)
   const steps: (() => unknown)[] = []
   try {
-    await run((step) => steps.unshift(step))
+    await run(log, (step) => steps.unshift(step))
   } finally {
     for (const step of steps)
       await Promise.resolve()

@@ -3,8 +3,10 @@ import type { CloudReference } from '../../store/index.ts'
 import type { Clock } from '../clock.ts'
 import type { Surroundings } from '../engine.ts'
 import { evaluateWithSecrets } from '../evaluation.ts'
+import type { Metrics } from '../metrics.ts'
 import type { Secrecy } from '../secrecy.ts'
 import { findUpload, openUpload, versionAsked } from '../uploaded/index.ts'
+import { metered } from './metered.ts'
 import { pluginRecords } from './plugin-records.ts'
 
 /** `deployment` is a uid. Its lock says which version of an uploaded plugin is meant. */
@@ -27,9 +29,11 @@ type Opener = { digest?: string; open: (settings: JsonObject, progress: Progress
 /** Opens clouds. Secrets are read on every use, so a changed credential counts from the next call. */
 export class Clouds {
   readonly #surroundings: Surroundings
+  readonly #metrics: Metrics
   readonly #accounts = new Map<string, { settings: string; account: Promise<Account> }>()
 
-  constructor(surroundings: Surroundings) {
+  constructor(surroundings: Surroundings, metrics: Metrics) {
+    this.#metrics = metrics
     this.#surroundings = surroundings
   }
 
@@ -58,6 +62,11 @@ export class Clouds {
   }
 
   async #pluginFor(locator: CloudLocator): Promise<Opener> {
+    const { open, ...rest } = await this.#findPlugin(locator)
+    return { ...rest, open: async (...given) => metered(await open(...given), locator.cloud.iaas, this.#metrics) }
+  }
+
+  async #findPlugin(locator: CloudLocator): Promise<Opener> {
     const { plugins, store } = this.#surroundings
     const name = locator.cloud.iaas
     const records = pluginRecords(store, locator.tenant, name)

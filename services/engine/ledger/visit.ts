@@ -1,4 +1,4 @@
-import { setMaxListeners } from 'node:events'
+import { addAbortListener, setMaxListeners } from 'node:events'
 import type {
   DriverContext,
   Failure,
@@ -42,8 +42,7 @@ export class Visit {
     this.engine = engine
     this.#lease = lease
     this.record = record
-    this.signal = AbortSignal.any([visitor.signal, lease.lost])
-    setMaxListeners(0, this.signal)
+    this.signal = visitor.signal
     const tell = visitor.progress ?? ((message: string): void => engine.log.info({ resource: record.key }, message))
     this.#progress = (message) => tell(this.secrecy.redact(message))
   }
@@ -129,10 +128,18 @@ export async function tryVisit(
 ): Promise<boolean> {
   const lease = await engine.leases.acquire(key, visitor)
   if (!lease) return false
+  // On Node 20, `AbortSignal.any` would leave a trace of every visit on the worker's own signal.
+  const interruption = new AbortController()
+  const { signal } = interruption
+  setMaxListeners(0, signal, visitor.signal)
+  const links = [visitor.signal, lease.lost].map((cause) =>
+    addAbortListener(cause, () => interruption.abort(cause.reason)),
+  )
   try {
-    await work(new Visit(engine, lease, await getRecord(engine.store.sql, key), visitor))
+    await work(new Visit(engine, lease, await getRecord(engine.store.sql, key), { ...visitor, signal }))
     return true
   } finally {
+    for (const link of links) link[Symbol.dispose]()
     await lease.release()
   }
 }

@@ -58,7 +58,7 @@ type Job = {
 
 async function conduct(engine: Engine, job: Job): Promise<void> {
   const { execution, deployment, lease, control, leaving } = job
-  const { store, clock, queue } = engine
+  const { store, clock, queue, metrics } = engine
   const { id, workflow: name } = execution
   const stored = await stages.ofExecution(store.sql, id)
   const journal = new Journal(engine, execution, lease, {
@@ -67,11 +67,12 @@ async function conduct(engine: Engine, job: Job): Promise<void> {
   })
 
   const isFirstRun = execution.startedAt === null
+  const startedAt = execution.startedAt ?? clock.now()
   journal.event({
     type: 'workflow_started',
     message: `${isFirstRun ? 'Starting' : 'Resuming'} '${name}' workflow execution`,
   })
-  await journal.commit((tx) => executions.markStarted(tx, id, execution.startedAt ?? clock.now()))
+  await journal.commit((tx) => executions.markStarted(tx, id, startedAt))
 
   const { halt, abort, cancelled } = control
   const acknowledge = (): void =>
@@ -94,13 +95,19 @@ async function conduct(engine: Engine, job: Job): Promise<void> {
   }
   const ending = await Promise.race([outcome(), control.forced.then((): Ending => ({ status: 'cancelled' }))])
   cancelled.removeEventListener('abort', acknowledge)
-  if (!ending) return journal.flush()
+  if (!ending) {
+    await journal.flush()
+    return journal.log.info('Left for the next worker')
+  }
 
   journal.event(endingEvent(name, ending))
   let successor: string | undefined
   await journal.commit(async (tx) => {
     successor = await end(tx, execution, ending, clock.now())
   })
+  metrics.endedExecutions.inc({ status: ending.status })
+  const workflow = WORKFLOWS.has(execution.definition) ? execution.definition : 'unknown'
+  metrics.executionSeconds.observe({ workflow }, (clock.now() - startedAt) / 1000)
   queue.publish(`events:${id}`)
   if (successor) wakeExecution(engine, successor)
 }

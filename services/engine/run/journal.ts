@@ -1,3 +1,4 @@
+import type { Level, Logger } from 'pino'
 import {
   type EventRecord,
   type ExecutionRecord,
@@ -20,6 +21,13 @@ type Origin = Pick<EventRecord, 'nodeId' | 'instanceId' | 'targetId' | 'operatio
 
 const OF_THE_WORKFLOW: Origin = { nodeId: null, instanceId: null, targetId: null, operation: null }
 
+/** The process's log tells how each execution went. Its steps, and what they print, are there only for debugging. */
+function logLevelOf({ type, level }: NewEvent): Level {
+  if (type === 'log') return 'debug'
+  if (level === 'error' || level === 'warning' || type === 'task_rescheduled') return 'warn'
+  return type.startsWith('workflow_') ? 'info' : 'debug'
+}
+
 type Batch = { tasks: Map<number, TaskRecord>; instances: Set<LiveInstance>; events: EventRecord[] }
 
 const emptyBatch = (): Batch => ({ tasks: new Map(), instances: new Set(), events: [] })
@@ -29,6 +37,8 @@ const emptyBatch = (): Batch => ({ tasks: new Map(), instances: new Set(), event
  * together share one commit, and a step's end shares one with the start of the next.
  */
 export class Journal {
+  /** The process's own, with the execution's id on each line. */
+  readonly log: Logger
   readonly #engine: Engine
   readonly #execution: ExecutionRecord
   readonly #lease: Lease
@@ -46,6 +56,8 @@ export class Journal {
     lease: Lease,
     state: { eventCount: number; giveUp: AbortSignal },
   ) {
+    const { id, deploymentId, workflow, tenant } = execution
+    this.log = engine.log.child({ execution: id, workflow, deployment: deploymentId, tenant })
     this.#engine = engine
     this.#execution = execution
     this.#lease = lease
@@ -64,10 +76,9 @@ export class Journal {
     void this.#plan()
   }
 
-  event(
-    { type, level = 'info', message }: NewEvent,
-    { nodeId, instanceId, targetId, operation } = OF_THE_WORKFLOW,
-  ): void {
+  event(event: NewEvent, { nodeId, instanceId, targetId, operation } = OF_THE_WORKFLOW): void {
+    const { type, level = 'info', message } = event
+    this.log[logLevelOf(event)]({ event: type, instance: instanceId ?? undefined }, message)
     const [sequence, at] = [this.#sequence++, this.#engine.clock.now()]
     this.#batch.events.push({ sequence, at, type, level, message, nodeId, instanceId, targetId, operation })
     void this.#plan()
@@ -119,7 +130,7 @@ export class Journal {
 
   /** Outlasts a restart of the database or a full disk, so that the result of a step that did run is not forgotten. */
   async #persistently(work: (tx: Sql) => Promise<void>): Promise<void> {
-    const { clock, random, log, queue } = this.#engine
+    const { clock, random, queue } = this.#engine
     for (let failures = 1; ; failures++) {
       try {
         return await this.#lease.write(work)
@@ -127,7 +138,7 @@ export class Journal {
         if (error instanceof Refusal || this.#lease.lost.aborted || this.#giveUp.aborted) throw error
         const trouble =
           error instanceof StoreFullError ? error.message : `The store cannot be written: ${messageOf(error)}`
-        log.error({ execution: this.#execution.id }, trouble)
+        this.log.error(trouble)
         queue.publish(`trouble:${this.#execution.id}`, trouble)
         await clock.sleep(backoffMs(failures, random), this.#giveUp)
       }

@@ -71,6 +71,7 @@ async function lookAfter(engine: Engine, charge: Charge, signal: AbortSignal): P
     if (signal.aborted) break
     if (ending === undefined) continue
     if (clock.now() - startedAt > STEADY_MS) failures = 1
+    engine.metrics.providerRestarts.inc()
     log.warn(`The provider has ended, and will be started again: ${ending}`)
     await clock.sleep(backoffMs(failures, random), signal)
   }

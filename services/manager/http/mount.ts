@@ -53,6 +53,7 @@ export function mount(app: FastifyInstance, manager: Manager, route: Route): voi
       const result = await (isAudited(route) ? audited(engine, { route, request, caller, body }, work) : work())
 
       reply.code(route.status ?? 200).header('cache-control', 'no-store')
+      if (route.mediaType) reply.type(route.mediaType)
       if (!route.stream) return result
       const items = result as AsyncIterable<unknown>
       if (route.stream === 'bytes')

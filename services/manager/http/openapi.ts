@@ -31,7 +31,7 @@ function requestOf({ body, upload }: Route): JsonObject | undefined {
 function operationOf(route: Route): JsonObject {
   const { summary, access, stream } = route
   const request = requestOf(route)
-  const type = stream === 'lines' ? 'application/x-ndjson' : 'application/json'
+  const type = stream === 'lines' ? 'application/x-ndjson' : (route.mediaType ?? 'application/json')
   const content = stream === 'bytes' ? BYTES : { [type]: { schema: schemaOf(route.reply, 'output') } }
   return {
     summary,

@@ -32,6 +32,8 @@ export interface Route<Params = unknown, Query = unknown, Body = unknown, Reply 
   /** Its body is a file, which it reads itself. A form has these fields as JSON in its part `params`. */
   upload?: { form?: z.ZodType }
   reply: z.ZodType<Reply>
+  /** Of a reply that is text, and not JSON. */
+  mediaType?: string
   status?: 201
   /** A stream is sent as it comes: `lines` of JSON, each a `reply`, or the `bytes` of a file. */
   stream?: 'lines' | 'bytes'

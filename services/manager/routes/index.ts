@@ -13,6 +13,7 @@ import { nodeRoutes } from './nodes.ts'
 import { packageRoutes } from './packages.ts'
 import { planRoutes } from './plans.ts'
 import { pluginRoutes } from './plugins.ts'
+import { probeRoutes } from './probes.ts'
 import { secretRoutes } from './secrets.ts'
 import { sessionRoutes } from './sessions.ts'
 import { snapshotRoutes } from './snapshots.ts'
@@ -26,6 +27,7 @@ let document: ReturnType<typeof openApiDocument> | undefined
 
 export const ROUTES: readonly Route[] = [
   ...systemRoutes,
+  ...probeRoutes,
   ...blueprintRoutes,
   ...packageRoutes,
   ...planRoutes,

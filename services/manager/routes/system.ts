@@ -6,7 +6,7 @@ import { listOf, mapping } from '../../client/schemas/common.ts'
 import { status, version } from '../../client/schemas/system.ts'
 import { blueprintSchema } from '../../dsl/index.ts'
 import type { Engine } from '../../engine/engine.ts'
-import { messageOf, Refusal } from '../../engine/refusal.ts'
+import { messageOf } from '../../engine/refusal.ts'
 import { reasonToIdle } from '../../engine/standing.ts'
 import { ARCHIVE_LIMITS } from '../../packages/index.ts'
 import { keys } from '../../store/index.ts'
@@ -65,30 +65,7 @@ const SINGLE_SERVER = {
   public_ip: '127.0.0.1',
 }
 
-const ok = z.object({ status: z.literal('OK') })
-
 export const systemRoutes: Route[] = [
-  ...['/healthz', `${CLOUDIFY_API}/ok`].map((url) =>
-    route({
-      method: 'GET',
-      url,
-      summary: 'Say that the process runs',
-      access: 'anyone',
-      reply: ok,
-      handle: async () => ({ status: 'OK' as const }),
-    }),
-  ),
-  route({
-    method: 'GET',
-    url: '/readyz',
-    summary: 'Say that the store answers',
-    access: 'anyone',
-    reply: ok,
-    async handle({ engine }) {
-      if (await storeFault(engine)) throw new Refusal('unreachable_error', 'The store does not answer.')
-      return { status: 'OK' as const }
-    },
-  }),
   route({
     method: 'GET',
     url: `${SLIPWAY_API}/blueprint.schema.json`,

@@ -1,4 +1,6 @@
+import { readFile } from 'node:fs/promises'
 import type { RequestOptions } from 'node:https'
+import { isIPv6 } from 'node:net'
 import { load } from 'js-yaml'
 
 /** The way into one API server. */
@@ -11,6 +13,21 @@ export type Access = {
 type Fields = Record<string, unknown>
 
 const INLINE_FIELDS = ['server', 'certificate-authority-data', 'client-certificate-data', 'client-key-data', 'token']
+
+const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount'
+
+/** The way that every pod has into its own cluster. */
+export function podAccess(env: NodeJS.ProcessEnv): Access {
+  const { KUBERNETES_SERVICE_HOST: host = '', KUBERNETES_SERVICE_PORT: port = '443' } = env
+  const read = (name: string): Promise<string> => readFile(`${SERVICE_ACCOUNT}/${name}`, 'utf8')
+  return {
+    server: `https://${isIPv6(host) ? `[${host}]` : host}:${port}`,
+    credentials: async () => ({
+      ca: await read('ca.crt'),
+      headers: { authorization: `Bearer ${await read('token')}` },
+    }),
+  }
+}
 
 /**
  * The stock client takes 70 MB and half a second to load, so it is called only for a kubeconfig that needs it.

@@ -29,6 +29,8 @@ const DURATION_MS = 10 * SECOND
 const GIVE_UP_MS = 7 * SECOND
 const RENEW_MS = 2 * SECOND
 const CAMPAIGN_MS = SECOND
+/** Longer than a claim can take when Kubernetes is silent. */
+const STUCK_MS = 120 * SECOND
 
 const LEASE = defineKind(
   { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', plural: 'leases' },
@@ -47,9 +49,22 @@ export class Election {
   readonly #candidacy: Candidacy
   /** Expiry is timed from here, and not from the holder's timestamps, because clocks disagree. */
   #lastSeen = { version: '', at: 0 }
+  #askedAt: number
+  #answeredAt = Number.NEGATIVE_INFINITY
 
   constructor(candidacy: Candidacy) {
     this.#candidacy = candidacy
+    this.#askedAt = candidacy.clock.now()
+  }
+
+  /** It no longer even tries, as when work that was told to end goes on. */
+  get isStuck(): boolean {
+    return this.#candidacy.clock.now() - this.#askedAt > STUCK_MS
+  }
+
+  /** Kubernetes has lately said whose the Lease is. */
+  get isAnswered(): boolean {
+    return this.#candidacy.clock.now() - this.#answeredAt < GIVE_UP_MS
   }
 
   /** Runs `act` whenever this process holds the Lease, under a signal that aborts before it could lose it. */
@@ -94,13 +109,15 @@ export class Election {
     // The server wants microseconds.
     const renewTime = new Date(clock.now()).toISOString().replace('Z', '000Z')
     const spec = { holderIdentity: identity, leaseDurationSeconds: DURATION_MS / SECOND, renewTime }
+    this.#askedAt = clock.now()
     try {
       const lease = await kube.get(LEASE, ref)
       if (lease) refuseForeign(lease, mandate)
-      if (lease?.holder && lease.holder !== identity && !this.#hasExpired(lease.resourceVersion)) return 'theirs'
-      if (lease) await kube.patch(lease, { metadata: { annotations }, spec })
-      else await kube.create(LEASE, { metadata: { ...ref, annotations }, spec })
-      return 'ours'
+      const isTheirs = lease?.holder && lease.holder !== identity && !this.#hasExpired(lease.resourceVersion)
+      if (!lease) await kube.create(LEASE, { metadata: { ...ref, annotations }, spec })
+      else if (!isTheirs) await kube.patch(lease, { metadata: { annotations }, spec })
+      this.#answeredAt = clock.now()
+      return isTheirs ? 'theirs' : 'ours'
     } catch (error) {
       if (error instanceof WrongMandate || error instanceof TooNew) throw error
       if (!signal.aborted && !(error instanceof Outdated)) log.warn(`The Lease is out of reach: ${messageOf(error)}`)

@@ -92,6 +92,10 @@ export class LedgerMirror {
     return this.#byParent(`${kind}/${parent}`) as Resource<K>[]
   }
 
+  get isCurrent(): boolean {
+    return this.#connection !== undefined
+  }
+
   /** Resolves when the mirror is current, or when aborted. */
   async current(signal: AbortSignal): Promise<void> {
     while (!this.#connection && !signal.aborted) await this.#nextUpdate(signal)

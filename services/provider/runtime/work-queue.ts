@@ -1,4 +1,5 @@
 import type { Logger } from 'pino'
+import type { Tally } from '../../client/monitoring.ts'
 import { type Backoff, type Clock, delayAfter, SECOND } from './clock.ts'
 import { messageOf, Outdated } from './errors.ts'
 import { aborted } from './scope.ts'
@@ -26,10 +27,15 @@ export class WorkQueue {
   readonly #running = new Map<string, Promise<void>>()
   readonly #timers = new Map<string, { at: number; cancel: () => void }>()
   readonly #failures = new Map<string, number>()
+  readonly #totals = { reconciles: 0, errors: 0, seconds: 0 }
   #state: 'new' | 'running' | 'stopped' = 'new'
 
   constructor(options: QueueOptions) {
     this.#options = options
+  }
+
+  get tally(): Tally {
+    return { ...this.#totals, waiting: this.#due.size, failing: this.#failures.size }
   }
 
   add(key: string): void {
@@ -77,6 +83,8 @@ export class WorkQueue {
   }
 
   async #process(key: string): Promise<void> {
+    const { clock, log } = this.#options
+    const startedAt = clock.now()
     try {
       const outcome = await this.#options.reconcile(key)
       this.#failures.delete(key)
@@ -86,8 +94,13 @@ export class WorkQueue {
       const failures = (this.#failures.get(key) ?? 0) + 1
       this.#failures.set(key, failures)
       const retryInMs = delayAfter(failures, RETRY)
-      this.#options.log[error instanceof Outdated ? 'debug' : 'warn']({ key, retryInMs }, messageOf(error))
+      const isOutdated = error instanceof Outdated
+      if (!isOutdated) this.#totals.errors++
+      log[isOutdated ? 'debug' : 'warn']({ key, retryInMs }, messageOf(error))
       this.addAfter(key, retryInMs)
+    } finally {
+      this.#totals.reconciles++
+      this.#totals.seconds += Math.max(clock.now() - startedAt, 0) / SECOND
     }
   }
 }

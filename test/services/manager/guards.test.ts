@@ -64,6 +64,7 @@ async function walk(headers: Record<string, string>, refusals: number[]) {
 const PUBLIC = [
   'GET /blueprint.schema.json',
   'GET /healthz',
+  'GET /metrics',
   'GET /ok',
   'GET /openapi.json',
   'GET /readyz',
