@@ -1,7 +1,8 @@
-// Builds dist/. With --tests, the tests are compiled too and type errors are left to `npm run typecheck`.
+// Builds dist/ and kubernetes.tar.gz. With --tests, the tests are compiled too and type errors are left to `npm run typecheck`.
 import { execFileSync } from 'node:child_process'
-import { chmodSync, cpSync, existsSync, rmSync } from 'node:fs'
+import { chmodSync, cpSync, createWriteStream, rmSync } from 'node:fs'
 import { join } from 'node:path'
+import { pipeline } from 'node:stream/promises'
 import { buildSync } from 'esbuild'
 import { build as buildSite } from 'vite'
 
@@ -31,4 +32,11 @@ buildSync({
 
 await buildSite({ root: CONSOLE, logLevel: 'warn' })
 
-if (existsSync('dist/services/cli/main.js')) chmodSync('dist/services/cli/main.js', 0o755)
+chmodSync('dist/services/cli/main.js', 0o755)
+
+// Uncompressed, since what zlib makes of the same bytes differs between its versions and between processors.
+const { packFolder } = await import('../dist/services/packages/archives/pack.js')
+await pipeline(
+  packFolder('blueprints/kubernetes', { top: 'kubernetes', level: 0 }),
+  createWriteStream('kubernetes.tar.gz'),
+)

@@ -18,7 +18,7 @@ become_root() {
   [ "$EUID" != 0 ] || return 0
   command -v sudo >/dev/null || { echo "$1 needs root: it makes namespaces, cgroups and loop devices." >&2 && exit 1; }
   echo "$1 needs root: it makes namespaces, cgroups and loop devices. Running it with sudo." >&2
-  exec sudo --preserve-env=CI,CHROMIUM,SCREENSHOTS,BROWSER_TIMEOUT_MS,SLIPWAY_HOME,SLIPWAY_CACHE,SLIPWAY_PORT env PATH="$PATH" "$@"
+  exec sudo --preserve-env=CI,CHROMIUM,SEED,MINUTES,SCREENSHOTS,BROWSER_TIMEOUT_MS,SLIPWAY_HOME,SLIPWAY_CACHE,SLIPWAY_PORT env PATH="$PATH" "$@"
 }
 
 # install_packages NAME...: installs those that are missing, without starting their services.

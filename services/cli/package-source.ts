@@ -1,8 +1,9 @@
-import { createWriteStream } from 'node:fs'
+import { createWriteStream, existsSync } from 'node:fs'
 import { stat } from 'node:fs/promises'
 import { basename, dirname, join, resolve } from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import type { JsonObject } from '../../plugins/sdk/index.ts'
+import { SHIPPED } from '../packages/shipped.ts'
 import type { Session } from './session.ts'
 import { CliError, flag } from './spec.ts'
 import { withFolder } from './upload.ts'
@@ -21,6 +22,7 @@ export const INPUTS_FLAG = flag('-i, --inputs <inputs>', 'name=value, a YAML or 
 /** A package as its user named it: a folder, a main file in one, an archive, or an archive's URL. */
 export type Source = { kind: 'folder' | 'archive' | 'url'; location: string; mainFile: string | undefined; id: string }
 
+const SHIPPED_PREFIX = 'slipway:'
 const ARCHIVE_ENDING = /\.(tar(\.gz|\.bz2)?|tgz|zip)$/i
 const YAML_ENDING = /\.ya?ml$/i
 
@@ -34,7 +36,24 @@ function defaultId(name: string, mainFile: string | undefined): string {
   return `${name}${stem}`.replaceAll(/[^a-z\d.-]+/gi, '-').replace(/^(?![a-z])/i, 'blueprint-')
 }
 
-export async function sourceOf(path: string, { blueprintId, blueprintFilename: mainFile }: Naming): Promise<Source> {
+/** `slipway:hello` is a package that comes with Slipway, wherever that is installed. */
+async function locationOf(given: string): Promise<string> {
+  if (!given.startsWith(SHIPPED_PREFIX)) return given
+  const path = join(SHIPPED, given.slice(SHIPPED_PREFIX.length))
+  if (path !== SHIPPED && existsSync(path)) return path
+  const names = (await (await import('../packages/contents.ts')).shippedBlueprints()).map((one) => one.package)
+  throw new CliError(`Slipway comes with no ${given}. It has ${[...new Set(names)].join(', ')}.`)
+}
+
+function missing(path: string): CliError {
+  const name = /^(?:blueprints\/)?([\w-]+)(?:\/|\.tar\.gz)?$/.exec(path)?.[1]
+  const hint =
+    name && existsSync(join(SHIPPED, name)) ? ` The one that comes with Slipway is ${SHIPPED_PREFIX}${name}.` : ''
+  return new CliError(`There is no file or folder ${path}.${hint}`)
+}
+
+export async function sourceOf(given: string, { blueprintId, blueprintFilename: mainFile }: Naming): Promise<Source> {
+  const path = await locationOf(given)
   const source = (kind: Source['kind'], location: string, name: string, main = mainFile): Source => ({
     kind,
     location,
@@ -43,7 +62,7 @@ export async function sourceOf(path: string, { blueprintId, blueprintFilename: m
   })
   if (/^https?:\/\//i.test(path)) return source('url', path, basename(URL.parse(path)?.pathname ?? ''))
   const found = await stat(path).catch(() => undefined)
-  if (!found) throw new CliError(`There is no file or folder ${path}.`)
+  if (!found) throw missing(path)
   if (found.isDirectory()) return source('folder', path, basename(resolve(path)))
   if (!YAML_ENDING.test(path)) return source('archive', path, basename(path))
   if (mainFile && mainFile !== basename(path))

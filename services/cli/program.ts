@@ -4,7 +4,7 @@ import { CATALOGUE, type Entry, resolveName } from './catalogue.ts'
 import type { CommonFlags } from './session.ts'
 import type { Flag, Spec } from './spec.ts'
 
-const COMMON_FLAGS: Flag[] = [
+export const COMMON_FLAGS: Flag[] = [
   { flags: '--json', help: 'Print JSON' },
   { flags: '-t, --tenant-name <name>', help: 'Act in this tenant' },
   { flags: '-q, --quiet', help: 'Print only results and errors' },
@@ -13,8 +13,8 @@ const COMMON_FLAGS: Flag[] = [
 ]
 
 const EXAMPLES = [
-  'install blueprints/hello -i name=you',
-  'install blueprints/kubernetes -n local.yaml -b kube',
+  'install slipway:hello -i name=you',
+  'install slipway:kubernetes -n local.yaml -b kube',
   'install --help',
 ]
 
@@ -70,14 +70,14 @@ async function candidatesAfter(words: string[], wantsFlag: boolean): Promise<str
     : help.visibleCommands(command).map((inner) => inner.name())
 }
 
-const COMPLETION: Entry = {
+export const COMPLETION: Entry = {
   name: 'completion',
   summary: "Print a shell's completion script",
   load: async () => ({ command: (await import('./commands/completion.ts')).completion(candidatesAfter) }),
 }
 
 /** Builds the commands that `words` lead to, and writes out any that they abbreviate. */
-async function programFor(words: string[], perform: Perform): Promise<Command> {
+export async function programFor(words: string[], perform: Perform): Promise<Command> {
   const program = new Command('slipway')
     .description('Builds Kubernetes clusters, and all they need, from blueprints.')
     .version(VERSION, '--version')

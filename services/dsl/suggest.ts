@@ -26,7 +26,7 @@ export function nearest(name: string, candidates: readonly string[]): string | u
 }
 
 /** Insertions, deletions, changes and swaps from one word to the other. Gives up past `most`, to stay linear. */
-function distance(a: string, b: string, most: number): number {
+export function distance(a: string, b: string, most: number): number {
   const from = (i: number, j: number, left: number): number => {
     if (Math.abs(a.length - i - (b.length - j)) > left) return Infinity
     while (i < a.length && a[i] === b[j]) {

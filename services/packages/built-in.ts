@@ -1,9 +1,7 @@
-import { fileURLToPath } from 'node:url'
+import { join } from 'node:path'
 import { BASE_TYPES, type Source } from '../dsl/index.ts'
 import { readText } from './files.ts'
-
-/** From this module's place in dist/. */
-const TYPES_FOLDER = new URL('../../../blueprints/types/', import.meta.url)
+import { SHIPPED } from './shipped.ts'
 
 const FILES = new Map([
   [BASE_TYPES, 'cloudify/types.yaml'],
@@ -19,7 +17,7 @@ const BASE_TYPES_URLS = [
 export const BUILT_IN_IMPORTS = [...FILES.keys()]
 
 async function shipped(name: string, file: string): Promise<Source> {
-  return { name: `built-in:${name}`, text: await readText(fileURLToPath(new URL(file, TYPES_FOLDER))), builtIn: true }
+  return { name: `built-in:${name}`, text: await readText(join(SHIPPED, 'types', file)), builtIn: true }
 }
 
 export async function builtIn(reference: string): Promise<Source | undefined> {

@@ -1,11 +1,8 @@
 import { readdir } from 'node:fs/promises'
 import { basename, join } from 'node:path'
-import { fileURLToPath } from 'node:url'
 import { isMapping, parseYaml } from '../dsl/index.ts'
 import { Folder } from './folder.ts'
-
-/** From this module's place in dist/. */
-const SHIPPED = fileURLToPath(new URL('../../../blueprints/', import.meta.url))
+import { SHIPPED } from './shipped.ts'
 
 const MOST_LISTED = 500
 

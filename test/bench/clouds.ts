@@ -1,4 +1,4 @@
-// How many calls ask a cloud after its machines, with few and with many. docs/clouds.md gives the method.
+// How many calls ask a cloud after its machines, with few and with many. docs/performance.md gives the method.
 import { requestCheck, requestResource } from '../../services/engine/ledger/provider-ledger.ts'
 import { CLUSTER, machine } from '../simulation/blueprint.ts'
 import { coreWithoutSsh } from '../simulation/plugins.ts'

@@ -1,4 +1,4 @@
-// How long a cluster takes, and what its manager and provider hold when idle. docs/clusters.md gives the method.
+// How long a cluster takes, and what its manager and provider hold when idle. docs/performance.md gives the method.
 import { existsSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { inCheckout, openHome } from '../support/cli.ts'
@@ -17,9 +17,10 @@ const idleMegabytes: number[] = []
 /** From a new home with no manager. The command returns once the first worker is Ready. */
 async function install(scope: Scope): Promise<number> {
   const home = openHome(scope)
-  await home.run('tar', ['-czf', 'kubernetes.tar.gz', '-C', inCheckout('blueprints'), 'kubernetes'])
   scope.teardown(() => home.slipway('uninstall', 'kube'))
-  const seconds = await secondsOf(() => home.slipway('install', 'kubernetes.tar.gz', '-n', 'local.yaml', '-b', 'kube'))
+  const seconds = await secondsOf(() =>
+    home.slipway('install', inCheckout('kubernetes.tar.gz'), '-n', 'local.yaml', '-b', 'kube'),
+  )
   await sleep(IDLE_MS)
   const { pid } = home.manager()
   const [provider] = providersOf(pid)

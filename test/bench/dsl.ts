@@ -1,4 +1,4 @@
-// What blueprints and packages cost a manager. docs/blueprints.md gives the method and the figures.
+// What blueprints and packages cost a manager. docs/performance.md gives the method and the figures.
 import { randomBytes } from 'node:crypto'
 import { createWriteStream, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'

@@ -1,4 +1,4 @@
-// `slipway install` beside OpenTofu's `apply`, and one worker beside four. docs/workflows.md gives the method.
+// `slipway install` beside OpenTofu's `apply`, and one worker beside four. docs/performance.md gives the method.
 import { randomBytes } from 'node:crypto'
 import { mkdtempSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'

@@ -116,6 +116,11 @@ export function cloudOf({ home }: Home) {
     /** The kind of each thing that it has. */
     holdings: () =>
       readdirSync(stateDir).flatMap((name) => /^(machine|network|volume|balancer)-/.exec(name)?.[1] ?? []),
+    /** Switches a machine that has stopped on again. */
+    start(id: string) {
+      const { owner, ...record } = JSON.parse(readFileSync(join(stateDir, `machine-${id}/record.json`), 'utf8'))
+      return iaas.machines.ensure({ id, owner }, record, signal)
+    },
     remove(kind: keyof typeof collections, { key }) {
       const { owner } = JSON.parse(readFileSync(join(stateDir, `${kind}-${key}/record.json`), 'utf8'))
       return collections[kind].remove({ id: key, owner }, signal)

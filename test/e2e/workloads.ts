@@ -32,13 +32,13 @@ export function web(replicas: number, lingerSeconds = 3) {
 }
 
 /** Its script adds its query and a checksum to /data/records, and answers once that is on the disk. */
-export function database(claim: object) {
+export function database(claim: object, name = 'db') {
   const script = `echo "$QUERY_STRING $(printf %s "$QUERY_STRING" | md5sum | cut -c-32)" >>/data/records
     sync /data/records /data
     printf "\\r\\nstored"`
   const container = { ...server(script), volumeMounts: [{ name: 'data', mountPath: '/data' }] }
   const spec = { terminationGracePeriodSeconds: 1, containers: [container] }
-  return { metadata: { name: 'db' }, spec: { ...selecting('db', spec), volumeClaimTemplates: [claim] } }
+  return { metadata: { name }, spec: { ...selecting(name, spec), volumeClaimTemplates: [claim] } }
 }
 
 /** Has a claim at /data, and waits for `kubectl exec`. */

@@ -1,7 +1,17 @@
 // Container images made of this computer's own programs, in the format of `docker save`.
 import { execFileSync } from 'node:child_process'
 import { hash } from 'node:crypto'
-import { chmodSync, cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+} from 'node:fs'
 import { join } from 'node:path'
 import { hostArchitecture } from '../../plugins/kit/toolchain/index.ts'
 import { inCheckout } from './cli.ts'
@@ -13,7 +23,11 @@ type Recipe = {
   copies: Record<string, string>
   /** One that starts with `#!` is a program. */
   files?: Record<string, string>
+  /** From each link's path to its target. */
+  links?: Record<string, string>
   command?: string[]
+  /** More of the image's configuration. */
+  config?: object
 }
 
 const samePlace = (...paths: string[]) => Object.fromEntries(paths.map((path) => [path, path]))
@@ -23,13 +37,14 @@ const ACCOUNTS = {
   'etc/group': 'root:x:0:\nnogroup:x:65534:\n',
 }
 
-export function buildImage(folder: string, { tag, copies, files = {}, command = [] }: Recipe): string {
+export function buildImage(folder: string, recipe: Recipe): string {
+  const { tag, copies, files = {}, links = {}, command = [] } = recipe
   const work = mkdtempSync(join(folder, 'image-'))
   const root = writeFiles(join(work, 'root'), { ...ACCOUNTS, ...files })
   const copy = (to: string, from: string) => cpSync(from, join(root, to), { recursive: true, dereference: true })
   for (const [to, from] of Object.entries({ ...TOOLS, ...copies })) copy(to, from)
   const binaries = readdirSync(root, { recursive: true, encoding: 'utf8' }).filter((path) =>
-    /bin\/[^/]+$|\.so$/.test(path),
+    /(?<!node_modules\/.*)bin\/[^/]+$|\.(so|node)$/.test(path),
   )
   const needed = execFileSync('sh', ['-c', 'ldd "$@" 2>/dev/null; true', 'sh', ...binaries], {
     cwd: root,
@@ -37,12 +52,13 @@ export function buildImage(folder: string, { tag, copies, files = {}, command = 
   })
   for (const library of new Set(needed.match(/(?<=\s)\/\S+(?= \()/g))) copy(library, library)
   for (const [name, text] of Object.entries(files)) if (text.startsWith('#!')) chmodSync(join(root, name), 0o755)
+  for (const [path, target] of Object.entries(links)) symlinkSync(target, join(root, path))
   mkdirSync(join(root, 'tmp'))
   chmodSync(join(root, 'tmp'), 0o1777)
   execFileSync('tar', ['--numeric-owner', '-C', root, '-cf', join(work, 'layer.tar'), '.'])
   rmSync(root, { recursive: true })
   const rootfs = { type: 'layers', diff_ids: [`sha256:${hash('sha256', readFileSync(join(work, 'layer.tar')))}`] }
-  const config = { Env: ['PATH=/bin:/usr/bin:/usr/sbin'], Cmd: command }
+  const config = { Env: ['PATH=/bin:/usr/bin:/usr/sbin'], Cmd: command, ...recipe.config }
   writeFiles(work, {
     'config.json': JSON.stringify({ architecture: hostArchitecture(), os: 'linux', config, rootfs }),
     'manifest.json': JSON.stringify([{ Config: 'config.json', RepoTags: [tag], Layers: ['layer.tar'] }]),
@@ -65,6 +81,46 @@ export const NGINX: Recipe = {
       http { access_log off; server { listen 80; root /usr/share/nginx/html; } }`,
   },
   command: ['nginx', '-e', 'stderr'],
+}
+
+const postgresFolder = () => `/usr/lib/postgresql/${Math.max(...readdirSync('/usr/lib/postgresql').map(Number))}`
+
+/** Debian's, with the user and the PATH of the official image. */
+export const postgresRecipe = (tag: string): Recipe => ({
+  tag,
+  copies: samePlace(
+    ...['bash', 'mv', 'locale'].map((name) => `/bin/${name}`),
+    ...['initdb', 'postgres', 'pg_ctl', 'pg_isready'].map((name) => `${postgresFolder()}/bin/${name}`),
+    ...['plpgsql', 'dict_snowball'].map((name) => `${postgresFolder()}/lib/${name}.so`),
+    postgresFolder().replace('/lib/', '/share/'),
+    ...['UTC', 'GMT'].map((name) => `/usr/share/zoneinfo/${name}`),
+  ),
+  files: { 'etc/passwd': 'postgres:x:999:999::/tmp:/bin/sh\n' },
+  config: { Env: [`PATH=/bin:${postgresFolder()}/bin`] },
+})
+
+export const redisRecipe = (tag: string): Recipe => ({ tag, copies: samePlace('/bin/bash', '/usr/bin/redis-server') })
+
+/** What deploy/Dockerfile makes, with this computer's programs in place of its base image. */
+export function slipwayRecipe(tag: string, scratch: string): Recipe {
+  const dockerfile = readFileSync(inCheckout('deploy/Dockerfile'), 'utf8')
+  const given = (word: string) => [...dockerfile.matchAll(new RegExp(`^${word} (.*)`, 'gm'))].map(([, text]) => text)
+  execFileSync(inCheckout('scripts/assemble'), [scratch])
+  return {
+    tag,
+    copies: {
+      '/opt/slipway': scratch,
+      '/bin/node': process.execPath,
+      ...samePlace('/bin/bash', '/usr/bin/env', ...['tini', 'id', 'base64'].map((name) => `/usr/bin/${name}`)),
+    },
+    links: { 'bin/slipway': /ln -s (\S+)/.exec(dockerfile)[1] },
+    command: JSON.parse(given('CMD')[0]),
+    config: {
+      Entrypoint: JSON.parse(given('ENTRYPOINT')[0]),
+      User: given('USER')[0],
+      Env: ['PATH=/bin:/usr/bin', ...given('ENV').flatMap((line) => line.split(' '))],
+    },
+  }
 }
 
 function withDependencies(names: string[], found = new Set<string>()) {

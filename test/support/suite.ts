@@ -9,7 +9,7 @@ import { parseArgs } from 'node:util'
 const { values, positionals } = parseArgs({ options: { slow: { type: 'boolean' } }, allowPositionals: true })
 
 const GROUPS = [
-  { name: 'Unit tests', folders: ['services', 'plugins'], jobs: availableParallelism() },
+  { name: 'Unit tests', folders: ['services', 'plugins', 'deploy', 'docs'], jobs: availableParallelism() },
   {
     name: 'Simulation and end-to-end tests',
     folders: ['e2e', 'simulation'],

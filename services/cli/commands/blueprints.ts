@@ -52,7 +52,7 @@ const upload: Spec<Naming & { path: string; labels?: string; visibility?: Visibi
     tolerated('--validate'),
     tolerated('-i, --icon-path <file>'),
   ],
-  examples: ['blueprints upload blueprints/hello', 'blueprints upload app.tar.gz -n aws.yaml -b app --labels env:dev'],
+  examples: ['blueprints upload slipway:hello', 'blueprints upload app.tar.gz -n aws.yaml -b app --labels env:dev'],
   async run(given, session) {
     const source = await sourceOf(given.path, given)
     const params = {

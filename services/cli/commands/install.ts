@@ -159,7 +159,7 @@ export const command: Spec<InstallOptions> = {
   usage: '<path>',
   flags: INSTALL_FLAGS,
   examples: [
-    'install blueprints/hello -i name=you',
+    'install slipway:hello -i name=you',
     'install kubernetes.tar.gz --blueprint-filename local.yaml --blueprint-id kube',
     'install https://example.com/app.zip -b app -i inputs.yaml --update',
   ],

@@ -12,7 +12,7 @@ export const command: Spec<InstallOptions & { detailedExitcode?: boolean }> = {
     ...INSTALL_FLAGS,
     flag('--detailed-exitcode', 'Exit with 2 if there are changes, 0 if none, and 1 on an error'),
   ],
-  examples: ['plan blueprints/hello -i name=you', 'plan kubernetes.tar.gz -n local.yaml -b kube --detailed-exitcode'],
+  examples: ['plan slipway:hello -i name=you', 'plan kubernetes.tar.gz -n local.yaml -b kube --detailed-exitcode'],
   async run(given, session) {
     const { out } = session
     const source = await sourceOf(given.path, given)

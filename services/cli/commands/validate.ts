@@ -95,10 +95,7 @@ export const validate: Spec<Offline> = {
   usage: 'validate <path>',
   summary: 'Check a blueprint, and say of each operation whether it will run. It needs no manager',
   flags: OFFLINE_FLAGS,
-  examples: [
-    'blueprints validate blueprints/hello',
-    'blueprints validate app.zip -n aws.yaml --import-map imports.json',
-  ],
+  examples: ['blueprints validate slipway:hello', 'blueprints validate app.zip -n aws.yaml --import-map imports.json'],
   async run(given, session) {
     const uploads = new Uploads(session)
     const { mainFile, warnings, blueprint } = await readOffline(session, given, (name, versions) =>

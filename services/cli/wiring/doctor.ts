@@ -61,7 +61,7 @@ export const command: Spec<{ plugins: string[]; fix?: boolean }> = {
         (name) =>
           `The plugin \`${name}\` lacks something${given.fix ? '.' : ', which `slipway doctor --fix` installs.'}`,
       ),
-      'The manager needs none of this, and neither does blueprints/hello.',
+      'The manager needs none of this, and neither does slipway:hello.',
     ]
     throw new CliError(lines.join('\n'))
   },

@@ -11,7 +11,7 @@ import { systemRandom as random } from '../../engine/random.ts'
 import { Worker } from '../../engine/worker.ts'
 import { followKeys, type KeySource } from '../../manager/keys.ts'
 import { fileOf as snapshotFileOf } from '../../manager/snapshots/files.ts'
-import { isAllowed, readImportMap } from '../../packages/index.ts'
+import { type Allow, isAllowed, readImportMap } from '../../packages/index.ts'
 import { type Location, openStore, solitude } from '../../store/index.ts'
 import { homeDir, inHome, makeHome } from '../home.ts'
 import { setting } from '../settings.ts'
@@ -21,7 +21,7 @@ import { hostId, keySourceOf } from './identity.ts'
 import { plugins } from './plugins.ts'
 import { exposition, processRegistry } from './process-metrics.ts'
 import type { AtEnd } from './service.ts'
-import { period, takeSecret, takeUrl, whole } from './values.ts'
+import { blaming, period, takeSecret, takeUrl, whole } from './values.ts'
 
 /** Time for a manager that is stopping to let go. */
 const LOCK_PATIENCE_MS = 1500
@@ -32,16 +32,20 @@ export class HomeTaken extends CliError {
   }
 }
 
-async function engineSettings(): Promise<Omit<EngineSettings, 'workDir' | 'hostId'>> {
-  const importMap = setting('SLIPWAY_IMPORT_MAP')
+function allowedHosts(): Allow {
   const hosts: string[] = (setting('SLIPWAY_ALLOWED_HOSTS') ?? 'public').toLowerCase().match(/[^\s,]+/g) ?? []
   // A malformed range is refused now, not at the first download.
   for (const host of hosts) isAllowed('', '0.0.0.0', [host])
+  return hosts.includes('any') ? 'any' : hosts
+}
+
+async function engineSettings(): Promise<Omit<EngineSettings, 'workDir' | 'hostId'>> {
+  const importMap = setting('SLIPWAY_IMPORT_MAP')
   return {
     concurrency: whole('SLIPWAY_CONCURRENCY', 1, 10_000) ?? 20,
     taskRetries: whole('SLIPWAY_TASK_RETRIES', 0, 10_000) ?? 10,
-    importMap: importMap ? await readImportMap(importMap) : {},
-    fetchAllow: hosts.includes('any') ? 'any' : hosts,
+    importMap: importMap ? await blaming('SLIPWAY_IMPORT_MAP', () => readImportMap(importMap)) : {},
+    fetchAllow: await blaming('SLIPWAY_ALLOWED_HOSTS', allowedHosts),
     retention: { eventsMs: period('SLIPWAY_EVENT_RETENTION'), auditMs: period('SLIPWAY_AUDIT_RETENTION') },
   }
 }

@@ -1,4 +1,4 @@
-import { nearest } from '../../dsl/suggest.ts'
+import { distance, nearest } from '../../dsl/suggest.ts'
 import { SETTINGS } from '../settings.ts'
 
 const PREFIX = 'SLIPWAY_'
@@ -26,7 +26,8 @@ function meantBy(name: string): string | undefined {
     .split(/[_-]/)
     .map((word) => SYNONYMS[word] ?? word)
     .join('_')
-  if (head.toUpperCase() !== 'SLIPWAY') return nearest(head, ['SLIPWAY']) && TAILS.includes(tail) ? tail : undefined
+  if (head.toUpperCase() !== 'SLIPWAY')
+    return distance(head.toUpperCase(), 'SLIPWAY', 1) <= 1 && TAILS.includes(tail) ? tail : undefined
   return nearest(tail, TAILS) ?? TAILS.find((known) => known.startsWith(`${tail}_`) || tail.startsWith(`${known}_`))
 }
 

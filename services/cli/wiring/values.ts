@@ -39,3 +39,12 @@ export function takeUrl(name: SettingName, schemes: string[]): string | undefine
   if (url === undefined || schemes.some((scheme) => url.startsWith(`${scheme}://`))) return url
   throw new CliError(`${name} must be a URL that starts with ${schemes[0]}://.`)
 }
+
+/** Names the setting in whatever goes wrong with reading it. */
+export async function blaming<Value>(name: SettingName, read: () => Value | Promise<Value>): Promise<Value> {
+  try {
+    return await read()
+  } catch (error) {
+    throw new CliError(`${name}: ${Object(error).message}`)
+  }
+}

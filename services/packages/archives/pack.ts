@@ -9,38 +9,39 @@ import { isLitter } from '../files.ts'
 import { checkSymlink } from './manifest.ts'
 
 const BLOCK_BYTES = 512
-/** Not the folder's own name, which is no part of its content. */
-const TOP_FOLDER = 'package'
 
-/** A folder as a tar.gz that depends only on names, contents and executable bits. A failure is a PackageError. */
-export function packFolder(dir: string): Readable {
+/**
+ * A folder as a tar.gz that depends only on names, contents and executable bits. A failure is a PackageError.
+ * `top` is not the folder's own name, which is no part of its content.
+ */
+export function packFolder(dir: string, { top = 'package', level = 1 } = {}): Readable {
   // A failure on the way also fails the last stream, and so reaches its reader.
-  return pipeline(Readable.from(blocks(dir), { objectMode: false }), createGzip({ level: 1 }), () => {})
+  return pipeline(Readable.from(blocks(dir, top), { objectMode: false }), createGzip({ level }), () => {})
 }
 
-async function* blocks(dir: string): AsyncGenerator<Buffer> {
+async function* blocks(dir: string, top: string): AsyncGenerator<Buffer> {
   try {
-    yield* folder(dir, [])
+    yield* folder(dir, top, [])
   } catch (error) {
     throw new PackageError(`cannot pack ${dir}: ${reasonOf(error)}`)
   }
   yield Buffer.alloc(2 * BLOCK_BYTES)
 }
 
-async function* folder(root: string, segments: string[]): AsyncGenerator<Buffer> {
+async function* folder(root: string, top: string, segments: string[]): AsyncGenerator<Buffer> {
   const names = await readdir(join(root, ...segments))
-  yield await header(segments, { type: 'Directory', mode: 0o755 })
+  yield await header([top, ...segments], { type: 'Directory', mode: 0o755 })
   for (const name of names.filter((one) => one !== '.git' && !isLitter(one)).sort()) {
     const inside = [...segments, name]
     const path = join(root, ...inside)
     const stats = await lstat(path)
-    if (stats.isDirectory()) yield* folder(root, inside)
+    if (stats.isDirectory()) yield* folder(root, top, inside)
     else if (stats.isSymbolicLink()) {
       const linkpath = await readlink(path)
       checkSymlink(inside.join('/'), segments.length, linkpath)
-      yield await header(inside, { type: 'SymbolicLink', mode: 0o777, linkpath })
+      yield await header([top, ...inside], { type: 'SymbolicLink', mode: 0o777, linkpath })
     } else if (stats.isFile()) {
-      yield await header(inside, { type: 'File', mode: stats.mode & 0o100 ? 0o755 : 0o644, size: stats.size })
+      yield await header([top, ...inside], { type: 'File', mode: stats.mode & 0o100 ? 0o755 : 0o644, size: stats.size })
       yield* content(path, stats.size)
     }
   }
@@ -55,7 +56,7 @@ async function* content(path: string, size: number): AsyncGenerator<Buffer> {
 
 async function header(segments: string[], fields: HeaderData): Promise<Buffer> {
   const { Header, Pax } = await import('tar')
-  const data = { path: [TOP_FOLDER, ...segments].join('/'), size: 0, uid: 0, gid: 0, mtime: new Date(0), ...fields }
+  const data = { path: segments.join('/'), size: 0, uid: 0, gid: 0, mtime: new Date(0), ...fields }
   const block = Buffer.alloc(BLOCK_BYTES)
   const needsPax = new Header(data).encode(block)
   return needsPax ? Buffer.concat([new Pax(data).encode(), block]) : block

@@ -129,6 +129,20 @@ export function shell(script: string, ...args: string[]): string {
   return execFileSync('sh', ['-ec', script, 'sh', ...args], { encoding: 'utf8' }).trim()
 }
 
+/** Takes from the resources in a state folder all that a reboot of the host would. */
+export async function reboot(stateDir: string) {
+  const idsOf = (kind = '') =>
+    readdirSync(stateDir).flatMap((name) => (name.startsWith(kind) && /(?<=-)\w{16}$/.exec(name)) || [])
+  await Promise.all(idsOf().map((id) => pullThePlug({ id })))
+  for (const id of idsOf())
+    shell('find /sys/fs/cgroup -depth -type d -path "*/slipway-$1*" -delete 2>/dev/null || true', id)
+  for (const id of idsOf('volume'))
+    shell('losetup -nO NAME -j "$1" | xargs -r losetup -d', `${stateDir}/volume-${id}/data`)
+  for (const id of idsOf('network')) shell('umount "/run/slipway/$1/router"', id)
+  shell('cd /run/slipway; rm -rf "$@"', ...idsOf())
+  await until(() => idsOf('network').every((id) => !shell('ip link').includes(id.slice(0, 12))))
+}
+
 /** Whatever the host still has of these resources. */
 export function tracesOf(ids: string[], stateDir: string): string[] {
   const lines = [

@@ -7,7 +7,7 @@ import { plugin } from '../../../plugins/local/index.ts'
 import type { Machine } from '../../../plugins/sdk/index.ts'
 import { newKey, removeAll } from '../../../plugins/conformance/keys.ts'
 import { until } from '../../support/until.ts'
-import { get, newHost, openLab, pullThePlug, serveName, shell, signal, ssh, tracesOf } from './lab.ts'
+import { get, newHost, openLab, reboot, serveName, shell, signal, ssh, tracesOf } from './lab.ts'
 
 const lab = await openLab(t)
 const { networks, machines, volumes, loadBalancers } = lab.iaas
@@ -96,14 +96,7 @@ await t.test('everything comes back after the kernel has forgotten it', async (t
   }
   const balancer = await loadBalancers.ensure(newKey(lab.owner), spec, signal)
 
-  // What a reboot does.
-  for (const resource of [server, client, balancer, lab.network]) {
-    await pullThePlug(resource)
-    shell('find /sys/fs/cgroup -depth -type d -path "*/slipway-$1*" -delete 2>/dev/null || true', resource.id)
-  }
-  shell('losetup -nO NAME -j "$1" | xargs losetup -d', `${lab.host.stateDir}/volume-${volume.id}/data`)
-  shell('cd /run/slipway; umount "$1/router"; rm -r "$@"', lab.network.id, server.id, client.id, balancer.id)
-  await until(() => !shell('ip route').includes(lab.network.cidr))
+  await reboot(lab.host.stateDir)
 
   t.match(await machines.find(lab.keyOf(server), signal), { status: 'stopped' })
   t.not((await networks.ensure(newKey(lab.owner), {}, signal)).cidr, lab.network.cidr, 'its range is still its own')

@@ -10,7 +10,7 @@ const validate = new Ajv({ strictTypes: false }).compile(blueprintSchema())
 const accepts = (text) => validate(plain(parseYaml({ name: 'blueprint', text })))
 
 t.test('the published schema is that of the grammar', async (t) => {
-  t.strictSame(JSON.parse(read('blueprint.schema.json')), blueprintSchema(), 'after a change, run `npm run schema`')
+  t.strictSame(JSON.parse(read('blueprint.schema.json')), blueprintSchema(), 'after a change, run `npm run generate`')
 })
 
 t.test('it accepts every blueprint that Slipway ships', async (t) => {
