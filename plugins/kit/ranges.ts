@@ -1,8 +1,14 @@
+import { hash } from 'node:crypto'
 import { z } from 'zod'
 
 // IPv4 ranges, in CIDR notation. Each function also takes a single address.
 
 type Range = { first: number; size: number }
+
+export const ANYWHERE = '0.0.0.0/0'
+
+/** The pods' and the Services' usual ranges, which a network is kept clear of. */
+const CLUSTER_RANGES = ['10.244.0.0/16', '10.96.0.0/16']
 
 export const Port = z.int().min(1).max(65535)
 
@@ -45,6 +51,22 @@ export function divide(cidr: string, prefix: number): string[] {
 /** The first range of this size in the pools that overlaps nothing taken. */
 export function firstFree(pools: string[], prefix: number, taken: string[]): string | undefined {
   return pools.flatMap((pool) => divide(pool, prefix)).find((range) => !taken.some((other) => overlaps(range, other)))
+}
+
+/** A free range of the first of these prefixes that has one. It is clear of a cluster's usual ranges too. */
+export function roomFor(prefixes: number[], pools: string[], taken: string[]): string | undefined {
+  for (const prefix of prefixes) {
+    const free = firstFree(pools, prefix, [...CLUSTER_RANGES, ...taken])
+    if (free) return free
+  }
+  return undefined
+}
+
+/** The /20 of a pool that a network's name leads to, so that two networks can most likely be peered. */
+export function rangeByName(name: string, pool = '10.128.0.0/10'): string {
+  const size = 2 ** (32 - 20)
+  const slot = hash('sha256', name, 'buffer').readUInt16BE() % (sizeOf(pool) / size)
+  return `${addressAt(pool, slot * size)}/20`
 }
 
 /** How many addresses on from `from` it is. */

@@ -1,9 +1,9 @@
 // What a spec comes to in AWS's terms.
 import { z } from 'zod'
-import { Port } from '../../kit/ranges.ts'
+import { ANYWHERE, Port } from '../../kit/ranges.ts'
 import { validate } from '../../kit/validate.ts'
 import { type Listener, type LoadBalancerSpec, PluginError } from '../../sdk/index.ts'
-import { ANYWHERE, SourceRange } from '../networks/ranges.ts'
+import { SourceRange } from '../networks/ranges.ts'
 import type { Rule } from '../security-groups.ts'
 
 const MAX_LISTENERS = 50

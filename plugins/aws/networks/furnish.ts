@@ -1,12 +1,13 @@
 // Makes whatever a network's root lacks, however far an earlier call came.
 import type { RouteTable, Subnet } from '@aws-sdk/client-ec2'
+import { ANYWHERE } from '../../kit/ranges.ts'
 import type { Opening, ResourceKey } from '../../sdk/index.ts'
 import type { Call } from '../account.ts'
 import { findOrMake, named } from '../consistency.ts'
 import { allow, createGroup, EVERY_PROTOCOL, isGroupId, revoke, rulesOf, without } from '../security-groups.ts'
 import { type Marks, tagging } from '../tags.ts'
 import { partOf, ROUTE_TABLE, readFirewall, searchGateways, searchRouteTables, searchSubnets } from './parts.ts'
-import { ANYWHERE, rangeForSubnet } from './ranges.ts'
+import { rangeForSubnet } from './ranges.ts'
 import { gatewayOf, type Root } from './roots.ts'
 
 type Site = { call: Call; key: ResourceKey; root: Root }

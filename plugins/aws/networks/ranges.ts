@@ -1,31 +1,22 @@
 import { z } from 'zod'
-import { addressAt, contains, divide, firstFree, overlaps, prefixOf, sizeOf } from '../../kit/ranges.ts'
+import { contains, divide, overlaps, prefixOf, roomFor, subnetOf } from '../../kit/ranges.ts'
 import { PluginError } from '../../sdk/index.ts'
 import { MAX_ZONES } from '../settings.ts'
 
 /** A VPC is at most a /16. A /24 leaves each zone the /27 that a load balancer needs. */
 export const [WIDEST, NARROWEST] = [16, 24]
 
-export const ANYWHERE = '0.0.0.0/0'
-
-const CLUSTER_RANGES = ['10.244.0.0/16', '10.96.0.0/16']
 const PRIVATE_RANGES = ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', '100.64.0.0/10']
 const PART_PREFIXES = [20, 21, 22, 23, 24]
-
-/** The range of this size that an address or a smaller range lies in. */
-function blockOf(range: string, prefix: number): string {
-  const first = range.split(/[./]/, 4).reduce((sum, octet) => sum * 256 + Number(octet), 0)
-  return `${addressAt(range, -(first % sizeOf(`0.0.0.0/${prefix}`)))}/${prefix}`
-}
 
 /** Given by its first address, as AWS will report it. Otherwise a rule would seem to be missing for ever. */
 export const SourceRange = z
   .cidrv4({ error: 'expected a range such as 203.0.113.0/24' })
-  .transform((range) => blockOf(range, prefixOf(range)))
+  .transform((range) => subnetOf(range, prefixOf(range)))
 
 /** Clear of the account's other VPCs if it can be, so that they can be peered. */
 export function rangeForVpc(others: string[]): string {
-  return firstFree(['10.0.0.0/8'], WIDEST, [...CLUSTER_RANGES, ...others]) ?? '10.0.0.0/16'
+  return roomFor([WIDEST], ['10.0.0.0/8'], others) ?? '10.0.0.0/16'
 }
 
 export type Room = { vpc: string; blocks: string[]; taken: string[] }
@@ -33,11 +24,8 @@ export type Room = { vpc: string; blocks: string[]; taken: string[] }
 /** The range of our part of an existing VPC. */
 export function rangeWithin({ vpc, blocks, taken }: Room, wanted: string | undefined): string {
   if (wanted === undefined) {
-    for (const prefix of PART_PREFIXES) {
-      const pools = blocks.filter((block) => prefixOf(block) <= prefix)
-      const free = firstFree(pools, prefix, [...CLUSTER_RANGES, ...taken])
-      if (free) return free
-    }
+    const free = roomFor(PART_PREFIXES, blocks, taken)
+    if (free) return free
     throw new PluginError('invalid', `${vpc} has no /${NARROWEST} free of subnets. Add a range to it.`)
   }
   if (!blocks.some((block) => contains(block, wanted))) {
@@ -61,7 +49,7 @@ export function rangeForSubnet(cidr: string, taken: string[]): string {
  */
 export function rangeToAdmit(route: string, vpcBlocks: string[]): string {
   for (let prefix = WIDEST; prefix < prefixOf(route); prefix++) {
-    const block = blockOf(route, prefix)
+    const block = subnetOf(route, prefix)
     const isPrivate = PRIVATE_RANGES.some((range) => contains(range, block))
     if (isPrivate && !vpcBlocks.some((other) => overlaps(other, block))) return block
   }

@@ -5,6 +5,7 @@ import type {
   LoadBalancingRule,
   Probe,
 } from '@azure/arm-network'
+import { ANYWHERE } from '../../kit/ranges.ts'
 import { type Listener, type LoadBalancerSpec, type Owner, PluginError, type ResourceKey } from '../../sdk/index.ts'
 import { isSame } from '../arm/ids.ts'
 import { replaced, revised } from '../arm/parts.ts'
@@ -109,7 +110,7 @@ export function checkTargetsFree(balancer: LoadBalancer | undefined, name: strin
 
 /** Packets arrive from the client's own address, for a member's target port. */
 export function allowancesOf(key: ResourceKey, spec: LoadBalancerSpec, members: string[]): Allowance[] {
-  const anyone = spec.internal ? 'VirtualNetwork' : ['0.0.0.0/0']
+  const anyone = spec.internal ? 'VirtualNetwork' : [ANYWHERE]
   return Object.entries(PROTOCOLS).map(([given, protocol]) => ({
     name: `${shareName('balancer', key)}-${protocol.toLowerCase()}`,
     description: key.subject && `For ${key.subject}`,

@@ -1,7 +1,8 @@
 import type { Subnet, VirtualNetwork } from '@azure/arm-network'
 import type { ResourceGroup } from '@azure/arm-resources'
 import { z } from 'zod'
-import { Cidr, Port, prefixOf } from '../../kit/ranges.ts'
+import { Cidr, Port, prefixOf, rangeByName } from '../../kit/ranges.ts'
+import { together } from '../../kit/together.ts'
 import { validate } from '../../kit/validate.ts'
 import { type Iaas, type Network, type NetworkSpec, PluginError, type ResourceKey } from '../../sdk/index.ts'
 import type { Account } from '../account.ts'
@@ -9,11 +10,10 @@ import { AzureError } from '../arm/errors.ts'
 import { isSame } from '../arm/ids.ts'
 import { checkOwn, excludes, keyIn, nameOf, PREFIX, tagsOf } from '../ownership.ts'
 import { registerProviders } from '../providers.ts'
-import { together } from '../../kit/together.ts'
 import { dismantle } from './dismantle.ts'
 import { withNetworkRules } from './firewall.ts'
 import { type Place, placeNamed } from './place.ts'
-import { rangeFor, rangesOf, rangeWithin, spaceOf } from './ranges.ts'
+import { rangesOf, rangeWithin, spaceOf } from './ranges.ts'
 import { routes } from './routes.ts'
 
 const WITHIN_TAG = `${PREFIX}within`
@@ -123,7 +123,7 @@ async function plan(account: Account, place: Place, spec: NetworkSpec, signal: A
   const network = await (spec.within
     ? existingNetwork(account, spec.within, signal)
     : account.networks.getSettled(place.virtualNetwork, signal))
-  if (!network) return { network, cidr: spec.cidr ?? rangeFor(place.name) }
+  if (!network) return { network, cidr: spec.cidr ?? rangeByName(place.name) }
   const subnet = subnetOf(network, place.name)
   const [cidr] = subnet ? rangesOf(subnet) : spec.within ? [] : spaceOf(network)
   if (cidr && spec.cidr && cidr !== spec.cidr) {

@@ -1,8 +1,9 @@
 // What a spec comes to, in Google's terms. It makes no call.
+import { ANYWHERE } from '../../kit/ranges.ts'
 import type { Listener, LoadBalancerSpec } from '../../sdk/index.ts'
 import type { BackendService, Firewall, ForwardingRule, HealthCheck } from '../account.ts'
 import { urlOf } from '../api/links.ts'
-import { ANYONE, allow } from '../networks/firewall.ts'
+import { allow } from '../networks/firewall.ts'
 import type { Place } from '../networks/place.ts'
 
 export type Protocol = Listener['protocol']
@@ -76,7 +77,7 @@ export function forwardingRuleOf(
 export function firewallsOf({ spec, place, address: to }: Site): { clients: Firewall; probes: Firewall } {
   return {
     clients: allow(place, {
-      from: spec.sourceRanges.length > 0 ? spec.sourceRanges : [ANYONE],
+      from: spec.sourceRanges.length > 0 ? spec.sourceRanges : [ANYWHERE],
       to,
       ports: spec.listeners,
     }),

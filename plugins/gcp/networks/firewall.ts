@@ -1,9 +1,7 @@
-import { addressAt, prefixOf } from '../../kit/ranges.ts'
+import { ANYWHERE, prefixOf, subnetOf } from '../../kit/ranges.ts'
 import type { Opening } from '../../sdk/index.ts'
 import type { Firewall } from '../account.ts'
 import type { Place } from './place.ts'
-
-export const ANYONE = '0.0.0.0/0'
 
 /** The priority that a rule has by default, so users' own rules still count. */
 const PRIORITY = 1000
@@ -45,7 +43,7 @@ export function networkRules(place: Place, openings: Opening[], isShared: boolea
   }
   // An existing network may be open to all: a project's default one is, for SSH.
   if (isShared) {
-    const { allowed: denied, ...rest } = allow(place, { from: [ANYONE] })
+    const { allowed: denied, ...rest } = allow(place, { from: [ANYWHERE] })
     rules.set(`${place.tag}-closed`, { ...rest, denied, priority: PRIORITY + 1 })
   }
   return rules
@@ -56,7 +54,7 @@ export function networkRules(place: Place, openings: Opening[], isShared: boolea
  * would lose edits, as a rule has no fingerprint. So there is one for each /16, which stays as long as the network.
  */
 export function podRule(place: Place, cidr: string): { name: string; rule: Firewall } {
-  const block = prefixOf(cidr) <= 16 ? cidr : `${addressAt(cidr, 0).split('.', 2).join('.')}.0.0/16`
+  const block = prefixOf(cidr) <= 16 ? cidr : subnetOf(cidr, 16)
   return { name: `${podPrefix(place)}${block.replace(/[./]/g, '-')}`, rule: allow(place, { from: [block] }) }
 }
 

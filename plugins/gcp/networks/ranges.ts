@@ -1,5 +1,4 @@
-import { createHash } from 'node:crypto'
-import { divide, firstFree, overlaps } from '../../kit/ranges.ts'
+import { divide, firstFree, overlaps, rangeByName } from '../../kit/ranges.ts'
 import { PluginError } from '../../sdk/index.ts'
 import type { Account } from '../account.ts'
 import { idIn } from '../api/links.ts'
@@ -11,7 +10,7 @@ const PREFIX_LENGTH = 20
 /** The range wanted if it is free. Else the search starts where the name says, so that two networks can most likely be peered. */
 export function chooseRange(name: string, wanted: string | undefined, taken: string[]): string {
   const slots = divide(POOL, PREFIX_LENGTH)
-  const start = createHash('sha256').update(name).digest().readUInt16BE() % slots.length
+  const start = slots.indexOf(rangeByName(name, POOL))
   const range = wanted ?? firstFree([...slots.slice(start), ...slots], PREFIX_LENGTH, taken)
   const obstacles = taken.filter((other) => overlaps(other, range ?? POOL))
   if (range && obstacles.length === 0) return range

@@ -1,3 +1,4 @@
+import { ANYWHERE } from '../../kit/ranges.ts'
 import type { LoadBalancerSpec, Opening } from '../../sdk/index.ts'
 import { isConflict } from '../api/errors.ts'
 import type { Rule } from '../api/models.ts'
@@ -6,7 +7,6 @@ import type { Place } from './place.ts'
 
 type Grant = Omit<Rule, 'id' | 'direction'>
 
-const ANYWHERE = '0.0.0.0/0'
 const [FIRST_NODE_PORT, LAST_NODE_PORT] = [30000, 32767]
 
 /** A rule's description says what it is for. Rules that someone else has added have none of these, and stay. */

@@ -1,5 +1,4 @@
-import { createHash } from 'node:crypto'
-import { addressAt } from '../../kit/ranges.ts'
+import { rangeByName } from '../../kit/ranges.ts'
 import { together } from '../../kit/together.ts'
 import { PluginError, type ResourceKey } from '../../sdk/index.ts'
 import type { Collection } from '../api/collection.ts'
@@ -24,7 +23,7 @@ export async function build(cloud: Cloud, { key, group, cidr }: Plan, signal: Ab
 
   const external_gateway_info = { network_id: await cloud.offers.externalNetwork(signal) }
   const [network, router] = await together([one(networks, {}), one(routers, { external_gateway_info })])
-  const range = { cidr: cidr ?? rangeFor(key), ip_version: 4, dns_nameservers: settings.dns_servers }
+  const range = { cidr: cidr ?? rangeByName(key.id), ip_version: 4, dns_nameservers: settings.dns_servers }
   const subnet = await provide(
     async () => eldest(await partsOf(group, subnets, signal)),
     () => subnets.create({ ...label, ...range, network_id: network.id }, signal),
@@ -52,10 +51,4 @@ export async function dismantle(cloud: Cloud, group: Marked, signal: AbortSignal
     await routers.delete(router.id, signal)
   }
   for (const network of await partsOf(group, networks, signal)) await networks.delete(network.id, signal)
-}
-
-/** One of 1,024 ranges that are clear of the pods' and Services', so that two networks can most likely be joined. */
-function rangeFor({ id }: ResourceKey): string {
-  const slot = createHash('sha256').update(id).digest().readUInt16BE() % 1024
-  return `${addressAt('10.128.0.0/10', slot * 4096)}/20`
 }
