@@ -2,14 +2,13 @@ import { join } from 'node:path/posix'
 import { z } from 'zod'
 import type { Variables } from '../kit/functions.ts'
 import { validate } from '../kit/validate.ts'
+import { MIB } from '../kit/volumes.ts'
 import { type Iaas, PluginError, type Volume } from '../sdk/index.ts'
 import type { Inventory } from './inventory.ts'
 import { type Entry, Shelf } from './shelf.ts'
 
 /** The last two are as its host last told them. With no size, it has yet to be made. */
 type Stored = Entry & { zone: string; folder: string; sizeBytes: number; attachedTo?: string }
-
-const MIB = 2 ** 20
 
 const Spec = z.object({
   sizeBytes: z.int().positive(),

@@ -1,6 +1,7 @@
 // What a spec comes to in AWS's terms.
 import { z } from 'zod'
 import { ANYWHERE, Port } from '../../kit/ranges.ts'
+import { listenerOn } from '../../kit/specs.ts'
 import { validate } from '../../kit/validate.ts'
 import { type Listener, type LoadBalancerSpec, PluginError } from '../../sdk/index.ts'
 import { SourceRange } from '../networks/ranges.ts'
@@ -16,7 +17,7 @@ const KUBE_PROXY_PORT = 10256
 const PATH_MTU: Rule = { protocol: 'icmp', from: 3, to: 4, source: ANYWHERE }
 
 const Spec = z.object({
-  listeners: z.array(z.object({ protocol: z.enum(['TCP', 'UDP']), port: Port, targetPort: Port })),
+  listeners: z.array(listenerOn(Port)),
   sourceRanges: z.array(SourceRange),
   drainSeconds: z.int().min(0).max(3600).default(DEFAULT_DRAIN_SECONDS),
 })

@@ -1,6 +1,7 @@
 import type { Subnet } from '@aws-sdk/client-ec2'
 import { z } from 'zod'
-import { Cidr, Port, prefixOf } from '../../kit/ranges.ts'
+import { Cidr, prefixOf } from '../../kit/ranges.ts'
+import { Opening } from '../../kit/specs.ts'
 import { validate } from '../../kit/validate.ts'
 import type { Network, NetworkSpec, ResourceKey } from '../../sdk/index.ts'
 import type { Call } from '../account.ts'
@@ -24,15 +25,7 @@ const Spec = z.object({
     .string()
     .regex(/^vpc-[\da-f]+$/, 'expected the id of a VPC, such as vpc-0a1b2c3d')
     .optional(),
-  openings: z
-    .array(
-      z.object({
-        port: Port,
-        ranges: z.array(SourceRange),
-        protocol: z.literal('UDP').optional(),
-      }),
-    )
-    .default([]),
+  openings: z.array(Opening.extend({ ranges: z.array(SourceRange) })).default([]),
 })
 
 export const readNetworkSpec = (spec: NetworkSpec): z.output<typeof Spec> => validate(Spec, spec, 'network')

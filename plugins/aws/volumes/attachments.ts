@@ -1,5 +1,6 @@
 import { randomInt } from 'node:crypto'
 import type { Volume as Disk, Instance } from '@aws-sdk/client-ec2'
+import { stillAttached } from '../../kit/volumes.ts'
 import { type Attachment, PluginError } from '../../sdk/index.ts'
 import type { Call } from '../account.ts'
 import { hardwareOf } from '../catalog/types.ts'
@@ -44,7 +45,7 @@ function holds(machine: string, disk: Disk | undefined): boolean {
   if (!attachment) return false
   const { InstanceId, State } = attachment
   if (InstanceId === machine && (State === 'attaching' || State === 'attached')) return true
-  throw new PluginError('transient', `The volume ${disk?.VolumeId} is still attached to ${InstanceId}.`)
+  throw stillAttached(disk?.VolumeId ?? '', InstanceId ?? '')
 }
 
 async function startAttaching(call: Call, { VolumeId, AvailabilityZone }: Disk, InstanceId: string): Promise<void> {

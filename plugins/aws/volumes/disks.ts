@@ -3,8 +3,6 @@ import type { Volume as Disk, Filter, VolumeAttachment } from '@aws-sdk/client-e
 import type { Call } from '../account.ts'
 import { exactly } from '../tags.ts'
 
-export const GIB = 2 ** 30
-
 export const isKept = ({ State }: Disk): boolean => State !== 'deleting' && State !== 'deleted'
 
 export async function searchDisks(call: Call, Filters: Filter[]): Promise<Disk[]> {

@@ -1,13 +1,15 @@
 import type { CreateVolumeRequest, Volume as Disk, VolumeType } from '@aws-sdk/client-ec2'
 import { z } from 'zod'
+import { DiskSpeed } from '../../kit/specs.ts'
 import { validate } from '../../kit/validate.ts'
+import { GIB, gibFor } from '../../kit/volumes.ts'
 import { PluginError, type ResourceKey, type Volume, type VolumeSource, type VolumeSpec } from '../../sdk/index.ts'
 import type { Call } from '../account.ts'
 import { insist, makeWithToken, named, sight, waitFor } from '../consistency.ts'
 import { NOT_FOUND, OUT_OF_DATE, tolerate } from '../errors.ts'
 import { checkUnchanged, type Driver, refuseToReplace } from '../resources.ts'
 import { exactly, keyOf, madeUnder, ownedBy, soughtBy, tagging } from '../tags.ts'
-import { attachmentOf, GIB, isKept, readDisk, searchDisks } from './disks.ts'
+import { attachmentOf, isKept, readDisk, searchDisks } from './disks.ts'
 import { grow } from './growth.ts'
 import { deleteSnapshots, describe as describeSnapshot, searchSnapshots, takeSnapshot } from './snapshots.ts'
 
@@ -24,10 +26,8 @@ const LEAST_GIB: Record<VolumeType, number> = {
   standard: 1,
 }
 
-const Grade = z.object({
+const Grade = DiskSpeed.extend({
   type: z.enum(Object.keys(LEAST_GIB) as VolumeType[]).default('gp3'),
-  iops: z.int().positive().optional(),
-  throughputMiB: z.int().positive().optional(),
 })
 
 const Spec = z.object({ sizeBytes: z.number().positive(), grade: Grade.prefault({}) })
@@ -35,7 +35,7 @@ const Spec = z.object({ sizeBytes: z.number().positive(), grade: Grade.prefault(
 export const volumes: Driver<VolumeSpec, Volume> = {
   async ensure(call, key, spec) {
     const { sizeBytes, grade } = validate(Spec, spec, 'volume')
-    const gib = Math.ceil(sizeBytes / GIB)
+    const gib = gibFor(sizeBytes)
     const request = {
       AvailabilityZone: spec.zone,
       Size: Math.max(gib, LEAST_GIB[grade.type]),

@@ -1,11 +1,12 @@
 import type { Snapshot as EbsSnapshot, Filter } from '@aws-sdk/client-ec2'
+import { GIB } from '../../kit/volumes.ts'
 import { PluginError, type ResourceKey, type Snapshot, type SnapshotSpec } from '../../sdk/index.ts'
 import type { Call } from '../account.ts'
 import { elect, findOrMake, insist, named, waitFor } from '../consistency.ts'
 import { NOT_FOUND, OUT_OF_DATE, tolerate } from '../errors.ts'
 import { type Driver, refuseToReplace } from '../resources.ts'
 import { keyOf, madeUnder, ownedBy, soughtBy, tagging } from '../tags.ts'
-import { GIB, readDisk } from './disks.ts'
+import { readDisk } from './disks.ts'
 
 type Purpose = 'snapshot' | 'clone-source'
 

@@ -1,7 +1,8 @@
 import type { Subnet, VirtualNetwork } from '@azure/arm-network'
 import type { ResourceGroup } from '@azure/arm-resources'
 import { z } from 'zod'
-import { Cidr, Port, prefixOf, rangeByName } from '../../kit/ranges.ts'
+import { rangeByName } from '../../kit/ranges.ts'
+import { Openings, rangeOfAtLeast } from '../../kit/specs.ts'
 import { together } from '../../kit/together.ts'
 import { validate } from '../../kit/validate.ts'
 import { type Iaas, type Network, type NetworkSpec, PluginError, type ResourceKey } from '../../sdk/index.ts'
@@ -19,10 +20,10 @@ import { routes } from './routes.ts'
 const WITHIN_TAG = `${PREFIX}within`
 
 const Spec = z.object({
-  cidr: Cidr.refine((cidr) => prefixOf(cidr) <= 28, 'expected a /28 or a larger range').optional(),
+  cidr: rangeOfAtLeast(28).optional(),
   // It is kept in a tag.
   within: z.string().max(256).optional(),
-  openings: z.array(z.object({ port: Port, ranges: z.array(Cidr), protocol: z.literal('UDP').optional() })).default([]),
+  openings: Openings,
 })
 
 export function networks(account: Account): Iaas['networks'] {

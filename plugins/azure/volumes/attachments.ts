@@ -1,4 +1,5 @@
 import type { DataDisk, VirtualMachine } from '@azure/arm-compute'
+import { stillAttached } from '../../kit/volumes.ts'
 import { type Attachments, PluginError } from '../../sdk/index.ts'
 import type { Account } from '../account.ts'
 import { AzureError, ifGone } from '../arm/errors.ts'
@@ -52,10 +53,6 @@ export function attachments(account: Account): Attachments {
       return { device: `/dev/disk/azure/scsi1/lun${entry.lun}` }
     },
   }
-}
-
-export function stillAttached(volume: string, machine: string): PluginError {
-  return new PluginError('transient', `The volume ${volume} is still attached to ${machine}.`)
 }
 
 function dataDisksOf({ storageProfile }: VirtualMachine): DataDisk[] {

@@ -1,13 +1,15 @@
 import type { Disk } from '@azure/arm-compute'
 import { z } from 'zod'
+import { DiskSpeed, VolumeOrder } from '../../kit/specs.ts'
 import { validate } from '../../kit/validate.ts'
+import { gibFor, stillAttached } from '../../kit/volumes.ts'
 import type { Iaas, ResourceKey, Volume } from '../../sdk/index.ts'
 import type { Account } from '../account.ts'
 import { checkNew, excludes, keyIn, PREFIX, tagsOf } from '../ownership.ts'
 import { zoneName, zoneNumbers } from '../zones.ts'
-import { attachments, stillAttached } from './attachments.ts'
+import { attachments } from './attachments.ts'
 import { takeSnapshot } from './snapshots.ts'
-import { bytesOf, GIB, SEALED, Store } from './store.ts'
+import { bytesOf, SEALED, Store } from './store.ts'
 
 const TUNABLE = 'PremiumV2_LRS'
 const TYPES = ['StandardSSD_LRS', 'StandardSSD_ZRS', 'Premium_LRS', 'Premium_ZRS', TUNABLE, 'Standard_LRS'] as const
@@ -15,23 +17,14 @@ const TYPES = ['StandardSSD_LRS', 'StandardSSD_ZRS', 'Premium_LRS', 'Premium_ZRS
 /** A zone-redundant disk is in no zone, and yet its claim was bound in one. */
 const ZONE_TAG = `${PREFIX}zone`
 
-const Grade = z
-  .object({
-    type: z.enum(TYPES).default('StandardSSD_LRS'),
-    iops: z.int().positive().optional(),
-    throughputMiB: z.int().positive().optional(),
-  })
-  .refine(
-    ({ type, iops, throughputMiB }) => type === TUNABLE || (iops ?? throughputMiB) === undefined,
-    `only the type ${TUNABLE} takes IOPS or throughput`,
-  )
+const Grade = DiskSpeed.extend({
+  type: z.enum(TYPES).default('StandardSSD_LRS'),
+}).refine(
+  ({ type, iops, throughputMiB }) => type === TUNABLE || (iops ?? throughputMiB) === undefined,
+  `only the type ${TUNABLE} takes IOPS or throughput`,
+)
 
-const Spec = z.object({
-  zone: z.string(),
-  sizeBytes: z.number().positive(),
-  grade: Grade.prefault({}),
-  source: z.object({ kind: z.enum(['snapshot', 'volume']), id: z.string() }).optional(),
-})
+const Spec = VolumeOrder.extend({ grade: Grade.prefault({}) })
 
 type Spec = z.infer<typeof Spec>
 
@@ -64,7 +57,7 @@ export function volumes(account: Account): Iaas['volumes'] {
       zones,
       tags: { ...tagsOf(key, 'volume'), [ZONE_TAG]: spec.zone },
       sku: { name: type },
-      diskSizeGB: gibOf(spec),
+      diskSizeGB: gibFor(spec.sizeBytes),
       diskIopsReadWrite: iops,
       diskMBpsReadWrite: throughputMiB,
       creationData: sourceResourceId ? { createOption: 'Copy', sourceResourceId } : { createOption: 'Empty' },
@@ -91,7 +84,7 @@ export function volumes(account: Account): Iaas['volumes'] {
   async function grown(disk: Disk, spec: Spec, signal: AbortSignal): Promise<Disk> {
     if (bytesOf(disk) >= spec.sizeBytes && disk.provisioningState !== 'Failed') return disk
     const { group, name } = disks.parse(disk.id ?? '')
-    const diskSizeGB = Math.max(gibOf(spec), disk.diskSizeGB ?? 0)
+    const diskSizeGB = Math.max(gibFor(spec.sizeBytes), disk.diskSizeGB ?? 0)
     await operations.run((options) => clients.compute.disks.update(group, name, { diskSizeGB }, options), signal)
     return disks.require(disks.id(group, name), signal)
   }
@@ -117,8 +110,4 @@ export function volumes(account: Account): Iaas['volumes'] {
       await copies.discard(key, signal)
     },
   }
-}
-
-function gibOf({ sizeBytes }: Spec): number {
-  return Math.ceil(sizeBytes / GIB)
 }

@@ -1,13 +1,12 @@
 import type { Disk, Snapshot } from '@azure/arm-compute'
 import { poll } from '../../kit/poll.ts'
+import { GIB } from '../../kit/volumes.ts'
 import { type Identified, PluginError, type ResourceKey, type Resources } from '../../sdk/index.ts'
 import type { Account } from '../account.ts'
 import type { Collection } from '../arm/collection.ts'
 import { AzureError } from '../arm/errors.ts'
 import { belongsTo, checkOwn, nameOf } from '../ownership.ts'
 import { dataGroupOf, provideDataGroup } from './data-group.ts'
-
-export const GIB = 2 ** 30
 
 /** Azure encrypts every disk at rest. This also keeps anyone from exporting it by a link. */
 export const SEALED = {

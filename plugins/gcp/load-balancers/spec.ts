@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { Cidr, Port } from '../../kit/ranges.ts'
+import { HealthCheck, listenersOn } from '../../kit/specs.ts'
 import { validate } from '../../kit/validate.ts'
 import { type Listener, type LoadBalancerSpec, PluginError, type ResourceKey } from '../../sdk/index.ts'
 
@@ -7,15 +8,9 @@ import { type Listener, type LoadBalancerSpec, PluginError, type ResourceKey } f
 const MAX_INTERNAL_LISTENERS = 10
 
 const Spec = z.object({
-  listeners: z
-    .array(z.object({ protocol: z.enum(['TCP', 'UDP']), port: Port, targetPort: Port }))
-    .min(1)
-    .refine(
-      (all) => new Set(all.map(({ protocol, port }) => `${protocol} ${port}`)).size === all.length,
-      'two listeners have the same port',
-    ),
+  listeners: listenersOn(Port).min(1),
   sourceRanges: z.array(Cidr),
-  healthCheck: z.object({ port: Port, path: z.string().startsWith('/') }).optional(),
+  healthCheck: HealthCheck.optional(),
   proxyProtocol: z
     .literal(false, "GCP's passthrough balancer cannot send the PROXY protocol, and keeps the client's address")
     .optional(),

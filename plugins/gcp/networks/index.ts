@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { Cidr, Port, prefixOf } from '../../kit/ranges.ts'
+import { Openings, rangeOfAtLeast } from '../../kit/specs.ts'
 import { together } from '../../kit/together.ts'
 import { validate } from '../../kit/validate.ts'
 import { type Iaas, type Network, type NetworkSpec, PluginError } from '../../sdk/index.ts'
@@ -17,9 +17,9 @@ import { routes } from './routes.ts'
 const OWN_VPC = { autoCreateSubnetworks: false, mtu: 1500 }
 
 const Spec = z.object({
-  cidr: Cidr.refine((cidr) => prefixOf(cidr) <= 29, 'expected a /29 or a larger range').optional(),
+  cidr: rangeOfAtLeast(29).optional(),
   within: z.string().optional(),
-  openings: z.array(z.object({ port: Port, ranges: z.array(Cidr), protocol: z.literal('UDP').optional() })).default([]),
+  openings: Openings,
 })
 
 export function networks(account: Account): Iaas['networks'] {

@@ -1,5 +1,6 @@
 import type { compute_v1 } from '@googleapis/compute'
-import { type Attachments, PluginError } from '../../sdk/index.ts'
+import { stillAttached } from '../../kit/volumes.ts'
+import type { Attachments } from '../../sdk/index.ts'
 import type { Account, Instance } from '../account.ts'
 import { isInvalid } from '../api/errors.ts'
 import { idIn, nameIn } from '../api/links.ts'
@@ -59,8 +60,4 @@ export async function unplug(
     const slots = isInvalid(error) ? (await instances.get(machine, signal))?.disks : [slot]
     if (slots?.some((other) => other.deviceName === deviceName)) throw error
   }
-}
-
-export function stillAttached(volume: string, machine: string): PluginError {
-  return new PluginError('transient', `The volume ${volume} is still attached to ${machine}.`)
 }

@@ -1,5 +1,7 @@
 import { z } from 'zod'
+import { DiskSpeed, VolumeOrder } from '../../kit/specs.ts'
 import { validate } from '../../kit/validate.ts'
+import { GIB, gibFor, stillAttached } from '../../kit/volumes.ts'
 import { type Iaas, PluginError, type ResourceKey, type Volume } from '../../sdk/index.ts'
 import type { Account, Disk } from '../account.ts'
 import { isInvalid } from '../api/errors.ts'
@@ -7,24 +9,17 @@ import { idIn, nameIn, zoneIn } from '../api/links.ts'
 import { Estate } from '../estate.ts'
 import { checkNew, keyIn, labelsOf } from '../ownership.ts'
 import { readers } from '../readers.ts'
-import { attachments, stillAttached } from './attachments.ts'
-import { GIB, takeSnapshot } from './snapshots.ts'
+import { attachments } from './attachments.ts'
+import { takeSnapshot } from './snapshots.ts'
 
-const Grade = z.object({
+const Grade = DiskSpeed.extend({
   type: z
     .string()
     .regex(/^(pd|hyperdisk)(-[a-z]+)+$/, 'expected a type such as pd-balanced or hyperdisk-balanced')
     .default('pd-balanced'),
-  iops: z.int().positive().optional(),
-  throughputMiB: z.int().positive().optional(),
 })
 
-const Spec = z.object({
-  zone: z.string(),
-  sizeBytes: z.number().positive(),
-  grade: Grade.prefault({}),
-  source: z.object({ kind: z.enum(['snapshot', 'volume']), id: z.string() }).optional(),
-})
+const Spec = VolumeOrder.extend({ grade: Grade.prefault({}) })
 
 type Spec = z.infer<typeof Spec>
 
@@ -125,5 +120,5 @@ function describe(disk: Disk): Volume {
 
 /** What Google calls a GB is a GiB. */
 function gibOf({ sizeBytes }: Spec): string {
-  return `${Math.ceil(sizeBytes / GIB)}`
+  return `${gibFor(sizeBytes)}`
 }

@@ -1,11 +1,10 @@
+import { GIB } from '../../kit/volumes.ts'
 import { type Iaas, PluginError, type Snapshot as State } from '../../sdk/index.ts'
 import type { Account, Snapshot } from '../account.ts'
 import { idIn } from '../api/links.ts'
 import { Estate } from '../estate.ts'
 import { checkNew, excludes, keyIn, labelsOf } from '../ownership.ts'
 import { readers } from '../readers.ts'
-
-export const GIB = 2 ** 30
 
 export function snapshots(account: Account): Iaas['snapshots'] {
   const { snapshots } = account

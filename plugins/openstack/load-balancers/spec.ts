@@ -1,19 +1,15 @@
 import { z } from 'zod'
 import { Cidr, Port } from '../../kit/ranges.ts'
+import { HealthCheck, listenersOn, Members } from '../../kit/specs.ts'
 import { validate } from '../../kit/validate.ts'
 import type { LoadBalancerSpec } from '../../sdk/index.ts'
 
 const Spec = z
   .object({
-    listeners: z
-      .array(z.object({ protocol: z.enum(['TCP', 'UDP']), port: Port, targetPort: Port }))
-      .refine(
-        (all) => new Set(all.map(({ protocol, port }) => protocol + port)).size === all.length,
-        'two listeners have the same port',
-      ),
-    members: z.array(z.object({ address: z.ipv4() })),
+    listeners: listenersOn(Port),
+    members: Members,
     sourceRanges: z.array(Cidr),
-    healthCheck: z.object({ port: Port, path: z.string().startsWith('/') }).optional(),
+    healthCheck: HealthCheck.optional(),
     proxyProtocol: z.boolean().optional(),
   })
   .refine(

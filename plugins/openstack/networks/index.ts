@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { Cidr, Port, prefixOf } from '../../kit/ranges.ts'
+import { Openings, rangeOfAtLeast } from '../../kit/specs.ts'
 import { validate } from '../../kit/validate.ts'
 import { type Iaas, type Network, type NetworkSpec, PluginError } from '../../sdk/index.ts'
 import type { Marked, Subnet } from '../api/models.ts'
@@ -13,8 +13,8 @@ import { portsOn, subnetOf } from './place.ts'
 import { routes, withdraw } from './routes.ts'
 
 const Spec = z.object({
-  cidr: Cidr.refine((cidr) => prefixOf(cidr) <= 28, 'expected a /28 or a larger range').optional(),
-  openings: z.array(z.object({ port: Port, ranges: z.array(Cidr) })).optional(),
+  cidr: rangeOfAtLeast(28).optional(),
+  openings: Openings,
 })
 
 /** Throws unless such a network could be made. Returns the existing subnet that it would stand on. */

@@ -1,11 +1,12 @@
 import { z } from 'zod'
 import { validate } from '../../kit/validate.ts'
+import { GIB, gibFor } from '../../kit/volumes.ts'
 import { type Iaas, PluginError, type Volume, type VolumeSpec } from '../../sdk/index.ts'
 import type { Disk } from '../api/models.ts'
 import type { Cloud } from '../cloud.ts'
 import { identify } from '../ownership.ts'
 import { attachments } from './attachments.ts'
-import { atRest, GIB, type Order, Store } from './store.ts'
+import { atRest, type Order, Store } from './store.ts'
 
 const SetByType = z.never("in Cinder, the volume's type sets this").optional()
 
@@ -42,7 +43,7 @@ export function volumes(cloud: Cloud): Iaas['volumes'] {
     ...store.describedBy(describe),
 
     async ensure(key, spec, signal) {
-      const size = Math.ceil(validate(Spec, spec, 'volume').sizeBytes / GIB)
+      const size = gibFor(validate(Spec, spec, 'volume').sizeBytes)
       const disk = await store.ensure(key, () => orderOf(spec, size, signal), signal)
       return describe(disk.size < size ? await grow(disk, size, signal) : disk)
     },

@@ -1,8 +1,9 @@
+import { GIB } from '../../kit/volumes.ts'
 import { type Iaas, PluginError, type Snapshot } from '../../sdk/index.ts'
 import type { Disk } from '../api/models.ts'
 import type { Cloud } from '../cloud.ts'
 import { identify } from '../ownership.ts'
-import { atRest, GIB, type Order, Store } from './store.ts'
+import { atRest, type Order, Store } from './store.ts'
 
 const describe = (disk: Disk): Snapshot => ({ ...identify(disk), sizeBytes: disk.size * GIB })
 

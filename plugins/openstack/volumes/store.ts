@@ -6,8 +6,6 @@ import type { Cloud } from '../cloud.ts'
 import { Owned } from '../owned.ts'
 import { MARK_FIELD, type Mark, markText, nameOf } from '../ownership.ts'
 
-export const GIB = 2 ** 30
-
 const DEPLOYMENT_FIELD = 'slipway-deployment'
 const PASSING = ['creating', 'downloading', 'reserved', 'attaching', 'detaching', 'extending', 'deleting']
 

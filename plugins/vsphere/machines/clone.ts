@@ -1,3 +1,4 @@
+import { GIB } from '../../kit/volumes.ts'
 import { type MachineSpec, type MachineType, PluginError, type ResourceKey } from '../../sdk/index.ts'
 import type { Call } from '../call.ts'
 import { checkZone, machineType } from '../catalog.ts'
@@ -43,7 +44,7 @@ export async function clone(call: Call, key: ResourceKey, spec: MachineSpec): Pr
 
   const config = {
     instanceUuid: uuidOf(key),
-    ...hardwareOf(template, type, { rootBytes: call.settings.root_disk_gib * 2 ** 30, cardBacking }),
+    ...hardwareOf(template, type, { rootBytes: call.settings.root_disk_gib * GIB, cardBacking }),
     extraConfig: extraConfigOf({ ...marksOf(key), ...optionsOf(template, key, spec) }),
   }
   try {

@@ -1,3 +1,4 @@
+import { stillAttached } from '../../kit/volumes.ts'
 import { type Attachment, PluginError } from '../../sdk/index.ts'
 import type { Call } from '../call.ts'
 import { freeController } from '../machines/devices.ts'
@@ -29,7 +30,7 @@ async function plugIn(call: Call, id: string, vm: Vm): Promise<Holder | undefine
   // Only a running machine locks its disks. vCenter would give this one to a second, if the first is off.
   const other = await holderOf(call, disk)
   if (other?.vm.id === vm.id) return other
-  if (other) throw new PluginError('transient', `The volume ${id} is still attached to ${other.vm.name}.`)
+  if (other) throw stillAttached(id, other.vm.name)
   const controllerKey = freeController(vm.devices)
   if (controllerKey === undefined) throw new PluginError('capacity', `${vm.name} takes no more volumes.`)
   // vCenter chooses the unit, so attachments that are made at once do not meet.

@@ -1,5 +1,6 @@
 // Reads first-class disks, which vCenter keeps apart from any machine.
 import { z } from 'zod'
+import { MIB } from '../../kit/volumes.ts'
 import { PluginError } from '../../sdk/index.ts'
 import type { Call } from '../call.ts'
 import type { Device } from '../machines/devices.ts'
@@ -9,8 +10,6 @@ import { Fault, LocalizedFault, tolerate } from '../soap/faults.ts'
 import { readLinked } from '../soap/properties.ts'
 import { Flag, Id, Integer, many, Reference, Text } from '../soap/shapes.ts'
 import { Ref } from '../soap/xml.ts'
-
-export const MIB = 2 ** 20
 
 const READS_AT_ONCE = 8
 const _this = 'vStorageObjectManager'

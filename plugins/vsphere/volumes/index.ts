@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { validate } from '../../kit/validate.ts'
+import { MIB, stillAttached } from '../../kit/volumes.ts'
 import { PluginError, type ResourceKey, type Volume, type VolumeSpec } from '../../sdk/index.ts'
 import type { Call, Driver } from '../call.ts'
 import { checkZone, zoneOf } from '../catalog.ts'
@@ -10,7 +11,7 @@ import { tolerate } from '../soap/faults.ts'
 import { understand } from '../soap/shapes.ts'
 import { outwait, runTask } from '../soap/tasks.ts'
 import { typed } from '../soap/xml.ts'
-import { confirmGone, Disk, disksNamed, findDisk, type Holder, holderOf, inBatches, MIB } from './disks.ts'
+import { confirmGone, Disk, disksNamed, findDisk, type Holder, holderOf, inBatches } from './disks.ts'
 
 const _this = 'vStorageObjectManager'
 
@@ -55,7 +56,7 @@ export const volumes: Driver<VolumeSpec, Volume> = {
     const doomed = await under(call, key)
     if (doomed.length === 0) await confirmGone(call, nameOf(key))
     const holder = doomed[0]?.holder
-    if (holder) throw new PluginError('transient', `The volume ${nameOf(key)} is still attached to ${holder.vm.name}.`)
+    if (holder) throw stillAttached(nameOf(key), holder.vm.name)
     for (const { disk } of doomed) await discard(call, disk)
   },
 }
