@@ -1,9 +1,10 @@
 // EC2 is eventually consistent, and most of its calls have no idempotency token. These make up for both.
 import { setTimeout as sleep } from 'node:timers/promises'
 import { poll } from '../kit/poll.ts'
+import { hasCode, tolerate } from '../kit/refusals.ts'
 import { PluginError, type ResourceKey } from '../sdk/index.ts'
 import type { Call } from './account.ts'
-import { hasCode, NOT_FOUND, tolerate } from './errors.ts'
+import { NOT_FOUND } from './errors.ts'
 
 const WAIT_MS = 15 * 60_000
 const POLLS = 30

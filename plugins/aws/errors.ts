@@ -1,4 +1,6 @@
-import { type FailureKind, PluginError, type Shortage } from '../sdk/index.ts'
+import { retryAfterMsIn } from '../kit/http.ts'
+import { CodedError } from '../kit/refusals.ts'
+import type { FailureKind, Shortage } from '../sdk/index.ts'
 
 /** AWS seldom says how long to wait. Its allowances for calls refill within seconds. */
 const THROTTLED_MS = 2000
@@ -40,54 +42,30 @@ const QUOTAS: Record<string, string> = {
   TooManyLoadBalancers: 'Network Load Balancers per Region',
 }
 
-/** A failure with AWS's own code for it. */
-export class AwsError extends PluginError {
-  readonly code: string
-
-  constructor(code: string, ...failure: ConstructorParameters<typeof PluginError>) {
-    super(...failure)
-    this.code = code
-  }
-}
-
-export function hasCode(error: unknown, codes: RegExp): error is AwsError {
-  return error instanceof AwsError && codes.test(error.code)
-}
-
-/** Undefined where AWS answers with one of these codes. */
-export async function tolerate<Result>(codes: RegExp, work: Promise<Result>): Promise<Result | undefined> {
-  try {
-    return await work
-  } catch (error) {
-    if (hasCode(error, codes)) return undefined
-    throw error
-  }
-}
-
 type Thrown = Error & { code?: string; $response?: { statusCode: number; headers?: Record<string, string> } }
 
 /** The SDK's error is not kept as the cause: it holds the whole exchange. */
-export function classify(thrown: unknown, action: string, secrets: unknown[]): AwsError {
+export function classify(thrown: unknown, action: string, secrets: unknown[]): CodedError {
   const { name, message, code: systemCode, $response } = thrown as Thrown
   const code = name.replace(/Exception$/, '')
   const said = scrub(message || (systemCode ?? name), secrets)
   const status = $response?.statusCode
 
   if (THROTTLED.test(code) || status === 429) {
-    const retryAfterMs = Number($response?.headers?.['retry-after']) * 1000 || THROTTLED_MS
-    return new AwsError(code, 'transient', `AWS is getting too many calls, and put off ${action}.`, { retryAfterMs })
+    const retryAfterMs = retryAfterMsIn($response?.headers?.['retry-after']) ?? THROTTLED_MS
+    return new CodedError(code, 'transient', `AWS is getting too many calls, and put off ${action}.`, { retryAfterMs })
   }
   const denial = denialOf(code, action, said)
-  if (denial) return new AwsError(code, 'denied', denial)
-  if (status === undefined) return new AwsError(code, 'transient', `AWS did not answer ${action}: ${said}`)
+  if (denial) return new CodedError(code, 'denied', denial)
+  if (status === undefined) return new CodedError(code, 'transient', `AWS did not answer ${action}: ${said}`)
   return refusalOf(code, status, action, said)
 }
 
-function refusalOf(code: string, status: number, action: string, said: string): AwsError {
+function refusalOf(code: string, status: number, action: string, said: string): CodedError {
   const isRefusal = status >= 400 && status < 500
   const [, kind = isRefusal ? 'invalid' : 'transient', shortage] = KINDS.find(([codes]) => codes.test(code)) ?? []
   const advice = QUOTAS[code] ? ` Have the quota "${QUOTAS[code]}" raised in Service Quotas.` : ''
-  return new AwsError(code, kind, `AWS refused ${action} with ${code}: ${said}${advice}`, shortage && { shortage })
+  return new CodedError(code, kind, `AWS refused ${action} with ${code}: ${said}${advice}`, shortage && { shortage })
 }
 
 function denialOf(code: string, action: string, said: string): string | undefined {

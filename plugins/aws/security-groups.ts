@@ -1,8 +1,9 @@
 import type { Filter, IpPermission, SecurityGroup } from '@aws-sdk/client-ec2'
+import { tolerate } from '../kit/refusals.ts'
 import type { ResourceKey } from '../sdk/index.ts'
 import type { Call } from './account.ts'
 import { insist, waitFor } from './consistency.ts'
-import { IN_USE, NOT_FOUND, tolerate } from './errors.ts'
+import { IN_USE, NOT_FOUND } from './errors.ts'
 import { exactly, type Marks, nameOf, tagging } from './tags.ts'
 
 export const EVERY_PROTOCOL = '-1'

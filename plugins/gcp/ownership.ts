@@ -1,5 +1,6 @@
 // Half of Google's types take no labels, so whose a resource is stands in its description, as JSON.
 import { z } from 'zod'
+import { jsonIn } from '../kit/http.ts'
 import { type Owner, PluginError, type ResourceKey } from '../sdk/index.ts'
 import { type Described, PREFIX } from './api/collection.ts'
 import { idIn } from './api/links.ts'
@@ -24,11 +25,7 @@ export function markOf({ id, owner, subject }: ResourceKey, kind: Kind, region: 
 }
 
 export function markIn(resource: Described | undefined): Mark | undefined {
-  try {
-    return Mark.safeParse(JSON.parse(resource?.description ?? '')).data
-  } catch {
-    return undefined
-  }
+  return Mark.safeParse(jsonIn(resource?.description)).data
 }
 
 export function keyIn(resource: Described | undefined): string {

@@ -1,5 +1,6 @@
 import { createPrivateKey } from 'node:crypto'
 import { z } from 'zod'
+import { jsonIn } from '../kit/http.ts'
 import { Certificate } from '../kit/validate.ts'
 
 const HttpsUrl = z.url({ protocol: /^https$/, error: 'expected an https:// URL' }).transform(originOf)
@@ -60,13 +61,8 @@ export type Settings = z.infer<typeof Settings>
 function readKeyFile(given: unknown): unknown {
   // Only the word asks for the manager's own credential, and never a value that is missing.
   if (given === 'default') return null
-  try {
-    // Trimming also drops the byte order mark that Windows' editors add.
-    return (typeof given === 'string' ? JSON.parse(given.trim()) : given) ?? undefined
-  } catch {
-    // The parser's message would quote the key.
-    return undefined
-  }
+  // Trimming also drops the byte order mark that Windows' editors add.
+  return (typeof given === 'string' ? jsonIn(given.trim()) : given) ?? undefined
 }
 
 function isRsaKey(pem: string): boolean {

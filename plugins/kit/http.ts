@@ -45,3 +45,23 @@ export async function send({ url, method = 'GET', headers = {}, body, ca, signal
     throw new PluginError('transient', `Cannot reach the endpoint ${origin}: ${message || code}.`, { cause })
   }
 }
+
+/** Whether an error's code says that the other end's certificate was refused. */
+export function isUntrusted(code: string): boolean {
+  return UNTRUSTED.test(code)
+}
+
+/** The wait that a `Retry-After` header asks for, if it gives one in seconds. */
+export function retryAfterMsIn(header: string | null | undefined): number | undefined {
+  const seconds = Number(header)
+  return seconds > 0 ? seconds * 1000 : undefined
+}
+
+/** Undefined for what is not JSON. The parser's own error would quote the text, which may hold a secret. */
+export function jsonIn(text: string | null | undefined): unknown {
+  try {
+    return JSON.parse(text ?? '')
+  } catch {
+    return undefined
+  }
+}

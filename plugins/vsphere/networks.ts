@@ -1,4 +1,5 @@
 // The port group is the user's, and is never changed. What Slipway makes for a network is a folder for its machines.
+import { tolerate } from '../kit/refusals.ts'
 import { type Network, type NetworkSpec, PluginError, type ResourceKey } from '../sdk/index.ts'
 import type { Call, Driver } from './call.ts'
 import { zoneOf } from './catalog.ts'
@@ -6,7 +7,7 @@ import { keyInName, nameOf, namePrefixOf, refuseToReplace } from './ownership.ts
 import { Named } from './place.ts'
 import type { Settings } from './settings.ts'
 import { invoke } from './soap/client.ts'
-import { GONE, tolerate } from './soap/faults.ts'
+import { GONE } from './soap/faults.ts'
 import { read, readLinked, readPresent, type Seen } from './soap/properties.ts'
 import { Nothing } from './soap/shapes.ts'
 import { outwait, runTask } from './soap/tasks.ts'

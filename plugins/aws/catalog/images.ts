@@ -1,7 +1,7 @@
 import type { Image as Ami } from '@aws-sdk/client-ec2'
+import { tolerate } from '../../kit/refusals.ts'
 import { type Architecture, PluginError } from '../../sdk/index.ts'
 import type { Call } from '../account.ts'
-import { tolerate } from '../errors.ts'
 import { exactly } from '../tags.ts'
 
 /** The account from which Debian publishes its releases, outside GovCloud and China. */

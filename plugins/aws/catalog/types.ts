@@ -1,7 +1,7 @@
 import type { _InstanceType, InstanceTypeInfo } from '@aws-sdk/client-ec2'
+import { tolerate } from '../../kit/refusals.ts'
 import { type MachineType, PluginError } from '../../sdk/index.ts'
 import type { Call } from '../account.ts'
-import { tolerate } from '../errors.ts'
 import { exactly } from '../tags.ts'
 import { ARCHITECTURES } from './images.ts'
 import { readPrice, readSpotPrice } from './prices.ts'

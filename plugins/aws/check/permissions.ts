@@ -1,11 +1,11 @@
 // Tries the credential's permissions: by reading, and by dry runs, which only EC2 has.
 import type * as Ec2 from '@aws-sdk/client-ec2'
+import type { Findings } from '../../kit/findings.ts'
+import { CodedError } from '../../kit/refusals.ts'
 import type { PluginError, ResourceKey } from '../../sdk/index.ts'
 import type { Call } from '../account.ts'
-import { AwsError } from '../errors.ts'
 import type { Action, Input } from '../service.ts'
 import { type Role, tagging } from '../tags.ts'
-import type { Findings } from '../../kit/findings.ts'
 
 type Sdk = typeof Ec2
 type Trials = { [Name in Action<Sdk>]?: Input<Sdk, Name> }
@@ -91,7 +91,7 @@ export async function dryRun<Name extends Action<Sdk>>(
     await call.ec2.send(action, { ...(input as object), DryRun: true } as Input<Sdk, Name>)
     return undefined
   } catch (error) {
-    if (!(error instanceof AwsError) || error.retryAfterMs !== undefined) throw error
+    if (!(error instanceof CodedError) || error.retryAfterMs !== undefined) throw error
     return error.code === 'DryRunOperation' ? undefined : error
   }
 }

@@ -1,10 +1,11 @@
 // A reserved address is an Elastic IP for each zone. The first zone's stands for them all: it is the one reported,
 // the first to be made and the last to go.
 import type { Address as ElasticIp, Filter } from '@aws-sdk/client-ec2'
+import { tolerate } from '../../kit/refusals.ts'
 import { type Address, type AddressSpec, PluginError, type ResourceKey } from '../../sdk/index.ts'
 import type { Call } from '../account.ts'
 import { elect, findOrMake, named } from '../consistency.ts'
-import { NOT_FOUND, tolerate } from '../errors.ts'
+import { NOT_FOUND } from '../errors.ts'
 import { groundOf } from '../networks/parts.ts'
 import { type Driver, refuseToReplace } from '../resources.ts'
 import { exactly, keyOf, type Marks, madeUnder, marked, ownedBy, soughtBy, tagging, tagOf } from '../tags.ts'

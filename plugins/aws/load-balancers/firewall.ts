@@ -1,8 +1,9 @@
 // A load balancer's own security group decides who may connect. The machines' group admits whatever comes through it,
 // which holds even where the client's address is kept.
+import { tolerate } from '../../kit/refusals.ts'
 import type { ResourceKey } from '../../sdk/index.ts'
 import type { Call } from '../account.ts'
-import { NOT_FOUND, tolerate } from '../errors.ts'
+import { NOT_FOUND } from '../errors.ts'
 import { readFirewall } from '../networks/parts.ts'
 import {
   allow,

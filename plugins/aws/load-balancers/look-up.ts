@@ -1,9 +1,10 @@
 // Load balancers and target groups cannot be searched by tag. A name leads to them, and their tags then prove whose.
 import type { LoadBalancer, TargetGroup } from '@aws-sdk/client-elastic-load-balancing-v2'
+import { tolerate } from '../../kit/refusals.ts'
 import { type Owner, PluginError, type ResourceKey } from '../../sdk/index.ts'
 import type { Call } from '../account.ts'
 import { insist } from '../consistency.ts'
-import { NOT_FOUND, tolerate } from '../errors.ts'
+import { NOT_FOUND } from '../errors.ts'
 import { isMadeUnder, isOwnedBy, nameOf, type Tagged } from '../tags.ts'
 
 const ARNS_PER_CALL = 20

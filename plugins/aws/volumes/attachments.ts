@@ -1,11 +1,11 @@
 import { randomInt } from 'node:crypto'
 import type { Volume as Disk, Instance } from '@aws-sdk/client-ec2'
+import { hasCode, tolerate } from '../../kit/refusals.ts'
 import { stillAttached } from '../../kit/volumes.ts'
 import { type Attachment, PluginError } from '../../sdk/index.ts'
 import type { Call } from '../account.ts'
 import { hardwareOf } from '../catalog/types.ts'
 import { named, waitFor } from '../consistency.ts'
-import { hasCode, tolerate } from '../errors.ts'
 import { canRun, readInstance } from '../machines/instances.ts'
 import { attachmentOf, readDisk } from './disks.ts'
 

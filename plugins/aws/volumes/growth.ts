@@ -1,8 +1,9 @@
 import type { Volume as Disk, VolumeModification } from '@aws-sdk/client-ec2'
+import { tolerate } from '../../kit/refusals.ts'
 import { PluginError } from '../../sdk/index.ts'
 import type { Call } from '../account.ts'
 import { waitFor } from '../consistency.ts'
-import { NOT_FOUND, tolerate } from '../errors.ts'
+import { NOT_FOUND } from '../errors.ts'
 import { exactly } from '../tags.ts'
 import { readDisk } from './disks.ts'
 

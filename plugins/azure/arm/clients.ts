@@ -2,6 +2,7 @@ import { ComputeManagementClient } from '@azure/arm-compute'
 import { createComputeManagement } from '@azure/arm-compute/api'
 import { NetworkManagementClient } from '@azure/arm-network'
 import { ResourceManagementClient } from '@azure/arm-resources'
+import { jsonIn, retryAfterMsIn } from '../../kit/http.ts'
 import { PluginError } from '../../sdk/index.ts'
 import type { Settings } from '../settings.ts'
 import { AzureError, faultIn } from './errors.ts'
@@ -81,20 +82,11 @@ function exchange(login: Login | undefined): Policy {
         throw new PluginError('transient', `No answer from ${host} to ${doingOf(request)}: ${error.message}`)
       })
       if (response.status < 400) return response
-      const seconds = Number(response.headers.get('retry-after'))
       throw new AzureError(doingOf(request), {
-        ...faultIn(parsed(response.bodyAsText)),
+        ...faultIn(jsonIn(response.bodyAsText)),
         status: response.status,
-        ...(seconds > 0 && response.status === 429 && { retryAfterMs: seconds * 1000 }),
+        ...(response.status === 429 && { retryAfterMs: retryAfterMsIn(response.headers.get('retry-after')) }),
       })
     },
-  }
-}
-
-function parsed(body: string | null | undefined): unknown {
-  try {
-    return JSON.parse(body ?? '')
-  } catch {
-    return undefined
   }
 }

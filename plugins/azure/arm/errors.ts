@@ -1,5 +1,6 @@
 import { z } from 'zod'
-import { type FailureKind, PluginError, type Shortage } from '../../sdk/index.ts'
+import { CodedError, withoutUserData } from '../../kit/refusals.ts'
+import type { FailureKind, Shortage } from '../../sdk/index.ts'
 
 /** What Azure said. An operation that failed after it was accepted has no `status`. */
 export type Refusal = { status?: number; code: string; message: string; retryAfterMs?: number }
@@ -21,8 +22,7 @@ const ADVICE: Record<string, string> = {
 }
 
 /** It keeps neither the request nor the SDK's error, which hold the token and the user data. */
-export class AzureError extends PluginError {
-  readonly code: string
+export class AzureError extends CodedError {
   readonly status: number | undefined
   /** Another change holds the resource, or has overtaken this one. */
   readonly isBusy: boolean
@@ -30,15 +30,16 @@ export class AzureError extends PluginError {
   /** `doing` completes "Azure failed to …". */
   constructor(doing: string, refusal: Refusal) {
     const { code, status, retryAfterMs } = refusal
-    // A validation error may quote the field that it refuses, and user data is one long run of base64.
-    const reason = refusal.message.replace(/[A-Za-z0-9+/]{120,}=*/g, '…')
     const kind = kindOf(refusal)
-    const message = [`Azure failed to ${doing} (${code || `HTTP ${status}`}).`, reason, ADVICE[code]]
-    super(kind, message.filter(Boolean).join(' '), {
+    const message = [
+      `Azure failed to ${doing} (${code || `HTTP ${status}`}).`,
+      withoutUserData(refusal.message),
+      ADVICE[code],
+    ]
+    super(code, kind, message.filter(Boolean).join(' '), {
       retryAfterMs,
       shortage: kind === 'capacity' ? shortageOf(refusal) : undefined,
     })
-    this.code = code
     this.status = status
     this.isBusy = isBusy(refusal)
   }

@@ -2,12 +2,12 @@ import type { Subnet, VirtualNetwork } from '@azure/arm-network'
 import type { ResourceGroup } from '@azure/arm-resources'
 import { z } from 'zod'
 import { rangeByName } from '../../kit/ranges.ts'
+import { hasCode } from '../../kit/refusals.ts'
 import { Openings, rangeOfAtLeast } from '../../kit/specs.ts'
 import { together } from '../../kit/together.ts'
 import { validate } from '../../kit/validate.ts'
 import { type Iaas, type Network, type NetworkSpec, PluginError, type ResourceKey } from '../../sdk/index.ts'
 import type { Account } from '../account.ts'
-import { AzureError } from '../arm/errors.ts'
 import { isSame } from '../arm/ids.ts'
 import { checkOwn, excludes, keyIn, nameOf, PREFIX, tagsOf } from '../ownership.ts'
 import { registerProviders } from '../providers.ts'
@@ -171,7 +171,7 @@ async function build(
   await operations
     .run((options) => clients.network.subnets.beginCreateOrUpdate(group, name, place.name, subnet, options), signal)
     .catch((error: unknown) => {
-      const wasTaken = error instanceof AzureError && /^Netcfg.*(Overlap|InvalidSubnet)/.test(error.code) && !spec.cidr
+      const wasTaken = hasCode(error, /^Netcfg.*(Overlap|InvalidSubnet)/) && !spec.cidr
       throw wasTaken ? new PluginError('transient', `Another subnet took ${cidr} first.`) : error
     })
 }

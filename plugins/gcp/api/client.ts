@@ -1,5 +1,6 @@
 import { Agent } from 'node:https'
 import { auth, compute, type compute_v1, type MethodOptions } from '@googleapis/compute'
+import { isUntrusted, retryAfterMsIn } from '../../kit/http.ts'
 import { unlessAborted } from '../../kit/shared-reads.ts'
 import { PluginError } from '../../sdk/index.ts'
 import type { Settings } from '../settings.ts'
@@ -7,7 +8,6 @@ import { faultIn, GcpError } from './errors.ts'
 import { type Login, openLogin } from './login.ts'
 
 const CALL_TIMEOUT_MS = 60_000
-const UNTRUSTED = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY/
 
 type Endpoint = 'endpoint' | 'resource_manager_endpoint' | 'iam_endpoint'
 
@@ -81,13 +81,13 @@ export class Client {
     if (status === 200) return data
     const fault = faultIn(data)
     if (!fault) throw this.#astray(endpoint, doing, status)
-    const seconds = Number(new Headers(headers as Headers).get('retry-after'))
-    throw new GcpError(doing, { ...fault, status, retryAfterMs: seconds * 1000 || undefined })
+    const retryAfterMs = retryAfterMsIn(new Headers(headers as Headers).get('retry-after'))
+    throw new GcpError(doing, { ...fault, status, retryAfterMs })
   }
 
   #unreachable(endpoint: Endpoint, doing: string, why: string): PluginError {
     const where = this.#nameOf(endpoint)
-    return UNTRUSTED.test(why)
+    return isUntrusted(why)
       ? new PluginError('denied', `The certificate of ${where}, is not trusted (${why}). Check \`ca_certificate\`.`)
       : new PluginError('transient', `There was no answer from ${where}, when asked to ${doing} (${why}).`)
   }

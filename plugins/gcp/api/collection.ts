@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto'
 import type { compute_v1, MethodOptions } from '@googleapis/compute'
 import { poll } from '../../kit/poll.ts'
+import { tolerate } from '../../kit/refusals.ts'
 import { SharedReads } from '../../kit/shared-reads.ts'
 import { together } from '../../kit/together.ts'
 import { PluginError } from '../../sdk/index.ts'
 import type { Client, Page, Reply } from './client.ts'
-import { ifCode, ifGone } from './errors.ts'
+import { ifGone } from './errors.ts'
 import { idIn, type Link, NAME, nameIn, placeAt, scopeIn } from './links.ts'
 import type { Operations } from './operations.ts'
 import type { Region } from './region.ts'
@@ -123,9 +124,8 @@ export class Collection<Model extends Described> {
     const requestBody = { ...model, name }
     const send = (requestId: string, options: MethodOptions): ReturnType<Mutation> =>
       this.#methods.insert({ ...place, requestId, requestBody }, options)
-    await this.#api.operations
-      .run({ doing: `create ${id}`, send, requestId: uuidOf([id, model]) }, signal)
-      .catch(ifCode(/ALREADY_EXISTS$/))
+    const change = { doing: `create ${id}`, send, requestId: uuidOf([id, model]) }
+    await tolerate(/ALREADY_EXISTS$/, this.#api.operations.run(change, signal))
   }
 
   /** A type that cannot be changed is deleted and made anew. */

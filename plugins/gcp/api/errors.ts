@@ -1,5 +1,6 @@
 import type { compute_v1 } from '@googleapis/compute'
 import { z } from 'zod'
+import { CodedError } from '../../kit/refusals.ts'
 import { type FailureKind, PluginError, type Shortage } from '../../sdk/index.ts'
 
 /** What Google said, at once or at the end of an operation. `code` is spelt as in operations: RESOURCE_NOT_READY. */
@@ -19,8 +20,7 @@ const ADVICE: Record<number, string> = {
 }
 
 /** It keeps neither the request nor the SDK's error, which hold the token and the user data. */
-export class GcpError extends PluginError {
-  readonly code: string
+export class GcpError extends CodedError {
   readonly status: number
 
   /** `doing` completes "GCP failed to …". */
@@ -30,11 +30,10 @@ export class GcpError extends PluginError {
     const reason = refusal.message.replace(/#!\/bin\/sh.*/s, '…')
     const kind = kindOf(refusal)
     const message = [`GCP failed to ${doing} (${code}).`, reason, kind === 'denied' && ADVICE[status]]
-    super(kind, message.filter(Boolean).join(' '), {
+    super(code, kind, message.filter(Boolean).join(' '), {
       retryAfterMs,
       shortage: kind === 'capacity' ? shortageOf(refusal) : undefined,
     })
-    this.code = code
     this.status = status
   }
 }
@@ -60,14 +59,6 @@ export function ifGone(id: string): (error: unknown) => undefined {
   const quoted = `${id.split('/').slice(-2).join('/')}'`
   return (error) => {
     if (error instanceof GcpError && error.status === 404 && said(error).includes(quoted)) return undefined
-    throw error
-  }
-}
-
-/** For a `catch` that expects one refusal. */
-export function ifCode(code: RegExp): (error: unknown) => undefined {
-  return (error) => {
-    if (error instanceof GcpError && code.test(error.code)) return undefined
     throw error
   }
 }

@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto'
 import type { compute_v1, MethodOptions } from '@googleapis/compute'
 import { type Patience, poll } from '../../kit/poll.ts'
+import { tolerate } from '../../kit/refusals.ts'
 import { SharedReads } from '../../kit/shared-reads.ts'
 import type { Client, Page, Reply } from './client.ts'
-import { GcpError, ifCode, refusalIn } from './errors.ts'
+import { GcpError, refusalIn } from './errors.ts'
 import { placeAt, scopeIn } from './links.ts'
 
 type Operation = compute_v1.Schema$Operation
@@ -52,9 +53,7 @@ export class Operations {
       if (refusal) throw new GcpError(doing, refusal)
       return true
     }
-    await poll(`GCP to be ready to ${doing}`, this.patience(signal), () =>
-      attempt().catch(ifCode(/^RESOURCE_NOT_READY$/)),
-    )
+    await poll(`GCP to be ready to ${doing}`, this.patience(signal), () => tolerate(/^RESOURCE_NOT_READY$/, attempt()))
   }
 
   async #ended(started: Operation, signal: AbortSignal): Promise<Operation> {

@@ -1,7 +1,7 @@
 import { Findings } from '../../kit/findings.ts'
+import { hasCode } from '../../kit/refusals.ts'
 import { type Demand, type Needs, PluginError } from '../../sdk/index.ts'
 import type { Account } from '../account.ts'
-import { GcpError } from '../api/errors.ts'
 import { checkBoots } from '../catalog/images.ts'
 import type { GcpCatalog } from '../catalog/index.ts'
 import type { Type } from '../catalog/types.ts'
@@ -25,7 +25,7 @@ export async function check(
   const findings = new Findings()
   const region = await account.region.read(signal).catch((error: unknown) => {
     // A missing permission is named with the others. With anything else wrong here, no more can be learnt.
-    if (!(error instanceof GcpError && error.code === 'FORBIDDEN')) throw error
+    if (!hasCode(error, /^FORBIDDEN$/)) throw error
     findings.add(error.kind, error.message)
   })
   await findings.attempt(() => checkPermissions(account, signal))

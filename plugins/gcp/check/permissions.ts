@@ -1,8 +1,8 @@
 import { z } from 'zod'
+import { tolerate } from '../../kit/refusals.ts'
 import { validate } from '../../kit/validate.ts'
 import { PluginError } from '../../sdk/index.ts'
 import type { Account } from '../account.ts'
-import { ifCode } from '../api/errors.ts'
 import { Identity } from '../machines/definition.ts'
 
 const VERBS = {
@@ -70,9 +70,8 @@ async function missingOn(
   { api, resource, wanted }: Question,
   signal: AbortSignal,
 ): Promise<string[]> {
-  const answer = await client
-    .testPermissions(ENDPOINTS[api], resource, wanted, signal)
-    .catch(ifCode(/^(SERVICE_DISABLED|ACCESS_NOT_CONFIGURED)$/))
+  const asked = client.testPermissions(ENDPOINTS[api], resource, wanted, signal)
+  const answer = await tolerate(/^(SERVICE_DISABLED|ACCESS_NOT_CONFIGURED)$/, asked)
   if (answer === undefined) {
     host.progress(`The credential's permissions on ${resource} were not checked, since the ${api} API is not enabled.`)
     return []

@@ -1,5 +1,6 @@
 import { z } from 'zod'
-import type { Reply } from '../../kit/http.ts'
+import { jsonIn, type Reply, retryAfterMsIn } from '../../kit/http.ts'
+import { withoutUserData } from '../../kit/refusals.ts'
 import { type FailureKind, PluginError } from '../../sdk/index.ts'
 
 /** Octavia's way, Glance's, and that of the others, who each have their own names for the one key. */
@@ -24,24 +25,14 @@ export class OpenStackError extends PluginError {
   /** `doing` completes "Nova failed to …". `secret` is the one that the request carried. */
   constructor(service: string, doing: string, reply: Reply, secret: string) {
     const { status, headers } = reply
-    // A validation error quotes the field that it refuses, and user data is one long run of base64.
-    const reason = Fault.safeParse(jsonIn(reply))
-      .data?.replaceAll(secret, '…')
-      .replace(/[A-Za-z0-9+/]{120,}=*/g, '…')
+    const said = Fault.safeParse(jsonIn(reply.text)).data
+    const reason = said && withoutUserData(said.replaceAll(secret, '…'))
     super(kindOf(status, reason), `${service} failed to ${doing} (HTTP ${status}). ${reason ?? ''}`.trim(), {
-      retryAfterMs: Number(headers['retry-after']) * 1000 || undefined,
+      retryAfterMs: retryAfterMsIn(headers['retry-after']),
       shortage: OVER_QUOTA.test(reason ?? '') ? 'quota' : undefined,
     })
     this.status = status
     this.reason = reason
-  }
-}
-
-export function jsonIn({ text }: Reply): unknown {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
   }
 }
 
@@ -60,6 +51,10 @@ export function hasStatus(error: unknown, ...statuses: number[]): error is OpenS
 /** Someone else has made or changed the thing meanwhile. Neutron has the same status for a quota. */
 export function isConflict(error: unknown): boolean {
   return hasStatus(error, 409, 412) && error.kind === 'transient'
+}
+
+export function ifConflict(error: unknown): void {
+  if (!isConflict(error)) throw error
 }
 
 function kindOf(status: number, reason: string | undefined): FailureKind {

@@ -1,9 +1,9 @@
 import { z } from 'zod'
-import { type Reply, send } from '../../kit/http.ts'
+import { jsonIn, type Reply, send } from '../../kit/http.ts'
 import { PluginError } from '../../sdk/index.ts'
 import type { Token } from '../login/keystone.ts'
 import type { Session } from '../login/session.ts'
-import { hasStatus, jsonIn, OpenStackError } from './errors.ts'
+import { hasStatus, OpenStackError } from './errors.ts'
 
 export type Api = {
   name: string
@@ -53,7 +53,7 @@ export class Service {
       reply = await this.#send(call, token, signal)
     }
     if (reply.status >= 300) throw new OpenStackError(this.name, `${call.method} ${call.path}`, reply, token.text)
-    return jsonIn(reply)
+    return jsonIn(reply.text)
   }
 
   /** Returns one field of the reply, or with no field all of it. */

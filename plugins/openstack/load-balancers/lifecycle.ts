@@ -1,6 +1,6 @@
 // Octavia carries out one change of a balancer at a time, and refuses any other while it is PENDING.
 import { PluginError } from '../../sdk/index.ts'
-import { hasStatus, isConflict } from '../api/errors.ts'
+import { hasStatus, ifConflict, isConflict } from '../api/errors.ts'
 import type { Balancer } from '../api/models.ts'
 import type { Cloud } from '../cloud.ts'
 import { changesFor, type Target } from './changes.ts'
@@ -46,8 +46,6 @@ export async function converge(target: Target): Promise<void> {
 export async function destroy(cloud: Cloud, id: string, signal: AbortSignal): Promise<void> {
   for (let look = 0; await atRest(cloud, id, signal); look++) {
     if (look === MOST_LOOKS) throw new PluginError('transient', `Octavia does not delete the load balancer ${id}.`)
-    await cloud.balancers
-      .delete(id, signal, { cascade: 'true' })
-      .catch((error: unknown) => isConflict(error) || Promise.reject(error))
+    await cloud.balancers.delete(id, signal, { cascade: 'true' }).catch(ifConflict)
   }
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod'
-import { type Reply, send } from '../../kit/http.ts'
+import { jsonIn, type Reply, send } from '../../kit/http.ts'
 import { PluginError } from '../../sdk/index.ts'
-import { jsonIn, OpenStackError } from '../api/errors.ts'
+import { OpenStackError } from '../api/errors.ts'
 import type { Credential } from './credential.ts'
 
 const Endpoint = z.object({ interface: z.string(), region_id: z.string().nullish(), url: z.string() })
@@ -60,7 +60,7 @@ export async function logIn(credential: Credential, ca: string | undefined, sign
 }
 
 function tokenIn(reply: Reply, credential: Credential): Token {
-  const token = Issued.safeParse(jsonIn(reply)).data?.token
+  const token = Issued.safeParse(jsonIn(reply.text)).data?.token
   const text = reply.headers['x-subject-token']
   if (!token || typeof text !== 'string') {
     const problem = `${credential.url} does not answer as Keystone does (HTTP ${reply.status})`

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { PluginError, type ResourceKey } from '../../sdk/index.ts'
-import { ifGone, isConflict } from '../api/errors.ts'
+import { ifConflict, ifGone } from '../api/errors.ts'
 import type { Server } from '../api/models.ts'
 import type { Cloud } from '../cloud.ts'
 import { Owned } from '../owned.ts'
@@ -73,9 +73,7 @@ export class Fleet {
 
   /** A conflict means that another call has done the same. */
   async #act(id: string, action: string, signal: AbortSignal): Promise<void> {
-    await this.#cloud.servers
-      .act(id, 'action', { [action]: null }, signal)
-      .catch((error: unknown) => isConflict(error) || Promise.reject(error))
+    await this.#cloud.servers.act(id, 'action', { [action]: null }, signal).catch(ifConflict)
   }
 }
 

@@ -1,6 +1,6 @@
 import { ANYWHERE } from '../../kit/ranges.ts'
 import type { LoadBalancerSpec, Opening } from '../../sdk/index.ts'
-import { isConflict } from '../api/errors.ts'
+import { ifConflict } from '../api/errors.ts'
 import type { Rule } from '../api/models.ts'
 import type { Project } from '../project.ts'
 import type { Place } from './place.ts'
@@ -82,7 +82,7 @@ async function allow(project: Project, group: string, grants: Grant[], signal: A
   for (const missing of lacking(rules, grants)) {
     await project.rules
       .create({ security_group_id: group, direction: 'ingress', ethertype: 'IPv4', ...missing }, signal)
-      .catch((error: unknown) => isConflict(error) || Promise.reject(error))
+      .catch(ifConflict)
   }
   return rules
 }

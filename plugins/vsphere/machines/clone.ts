@@ -1,10 +1,10 @@
+import { hasCode } from '../../kit/refusals.ts'
 import { GIB } from '../../kit/volumes.ts'
 import { type MachineSpec, type MachineType, PluginError, type ResourceKey } from '../../sdk/index.ts'
 import type { Call } from '../call.ts'
 import { checkZone, machineType } from '../catalog.ts'
 import { readFolder } from '../networks.ts'
 import { marksOf, uuidOf } from '../ownership.ts'
-import { isFault } from '../soap/faults.ts'
 import { outwait, runTask } from '../soap/tasks.ts'
 import type { Fields } from '../soap/xml.ts'
 import { bytesOf, growth, isCard, isDisk, missingControllers, newCard, removal } from './devices.ts'
@@ -55,7 +55,7 @@ export async function clone(call: Call, key: ResourceKey, spec: MachineSpec): Pr
       spec: { location: { datastore, pool }, template: false, config, powerOn: false },
     })
   } catch (error) {
-    if (!isFault(error, /^DuplicateName$/)) throw error
+    if (!hasCode(error, /^DuplicateName$/)) throw error
     await outwait(call, 'clone')
   }
 }

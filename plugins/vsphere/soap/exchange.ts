@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { send } from '../../kit/http.ts'
+import { retryAfterMsIn, send } from '../../kit/http.ts'
 import { PluginError } from '../../sdk/index.ts'
 import { Detail, Fault } from './faults.ts'
 import { understand } from './shapes.ts'
@@ -51,8 +51,7 @@ export async function exchange<Answer>(
   if (!content) {
     const message = `${url} answered ${method} with HTTP ${reply.status}, and not in SOAP.`
     if (reply.status < 500 && reply.status !== 429) throw new NotSoap('transient', message)
-    const retryAfterMs = Number(reply.headers['retry-after']) * 1000
-    throw new PluginError('transient', message, retryAfterMs > 0 ? { retryAfterMs } : {})
+    throw new PluginError('transient', message, { retryAfterMs: retryAfterMsIn(reply.headers['retry-after']) })
   }
   if (content.Fault) {
     const { faultstring, detail } = understand(SoapFault, content.Fault, `a fault of ${method}`)

@@ -1,5 +1,6 @@
 import { z } from 'zod'
-import { type FailureKind, PluginError, type Shortage } from '../../sdk/index.ts'
+import { CodedError } from '../../kit/refusals.ts'
+import type { FailureKind, Shortage } from '../../sdk/index.ts'
 import { many, Reference } from './shapes.ts'
 
 /** The first that matches. Any other fault, such as a busy machine or a host that is out of reach, may pass. */
@@ -25,28 +26,15 @@ export const LocalizedFault = z.object({ fault: Detail, localizedMessage: z.stri
 
 export type LocalizedFault = z.infer<typeof LocalizedFault>
 
-export class Fault extends PluginError {
-  /** vCenter's name for it, such as `DuplicateName`. */
-  readonly code: string
-
+/** Its code is vCenter's name for it, such as `DuplicateName`. */
+export class Fault extends CodedError {
   constructor(action: string, { fault, localizedMessage }: LocalizedFault) {
     const { '@xsi:type': code, privilegeId, object, faultMessage } = fault
     const [, kind = 'transient', shortage] = KINDS.find(([codes]) => codes.test(code)) ?? []
     const lack = code === 'NoPermission' && privilegeId && `It takes ${privilegeId} on ${object?.id ?? 'the object'}.`
     const reasons = [localizedMessage, ...faultMessage.map(({ message }) => message), lack].filter(Boolean)
-    super(kind, [`vCenter refused ${action} (${code}).`, ...new Set(reasons)].join(' '), shortage && { shortage })
-    this.code = code
+    super(code, kind, [`vCenter refused ${action} (${code}).`, ...new Set(reasons)].join(' '), shortage && { shortage })
   }
 }
 
 export const GONE = /^(ManagedObjectNotFound|NotFound)$/
-
-export const isFault = (error: unknown, codes: RegExp): boolean => error instanceof Fault && codes.test(error.code)
-
-/** Undefined for these faults. */
-export function tolerate<Result>(codes: RegExp, work: Promise<Result>): Promise<Result | undefined> {
-  return work.catch((error: unknown) => {
-    if (isFault(error, codes)) return undefined
-    throw error
-  })
-}

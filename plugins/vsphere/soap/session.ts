@@ -1,8 +1,9 @@
 import { z } from 'zod'
+import { hasCode } from '../../kit/refusals.ts'
 import { unlessAborted } from '../../kit/shared-reads.ts'
 import { PluginError } from '../../sdk/index.ts'
 import { exchange, type Line, NotSoap, type Request } from './exchange.ts'
-import { Fault, isFault } from './faults.ts'
+import { Fault } from './faults.ts'
 import { Reference } from './shapes.ts'
 import { Ref } from './xml.ts'
 
@@ -53,7 +54,7 @@ export class Session {
     try {
       return await attempt(login)
     } catch (error) {
-      if (!isFault(error, /^NotAuthenticated$/)) throw error
+      if (!hasCode(error, /^NotAuthenticated$/)) throw error
       this.#forget(login)
       return attempt(this.#current())
     }

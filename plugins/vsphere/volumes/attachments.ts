@@ -1,10 +1,11 @@
+import { tolerate } from '../../kit/refusals.ts'
 import { stillAttached } from '../../kit/volumes.ts'
 import { type Attachment, PluginError } from '../../sdk/index.ts'
 import type { Call } from '../call.ts'
 import { freeController } from '../machines/devices.ts'
 import { refuseUnderSnapshot } from '../machines/dismantle.ts'
 import { findVm, readVm, type Vm } from '../machines/vms.ts'
-import { GONE, tolerate } from '../soap/faults.ts'
+import { GONE } from '../soap/faults.ts'
 import { runTask } from '../soap/tasks.ts'
 import { findDisk, type Holder, holderOf, holding } from './disks.ts'
 
