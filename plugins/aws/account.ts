@@ -2,13 +2,13 @@ import type * as Ec2 from '@aws-sdk/client-ec2'
 import type * as Elb from '@aws-sdk/client-elastic-load-balancing-v2'
 import type * as Pricing from '@aws-sdk/client-pricing'
 import type * as Quotas from '@aws-sdk/client-service-quotas'
-import { SharedReads, unlessAborted } from '../kit/shared-reads.ts'
+import { type Lookup, remembered } from '../kit/remembered.ts'
+import { SharedReads } from '../kit/shared-reads.ts'
 import type { Host } from '../sdk/index.ts'
 import { type Caller, Service } from './service.ts'
 import type { Settings } from './settings.ts'
 
-const RECALL_MS = 3_600_000
-const READ_TIMEOUT_MS = 120_000
+const RECALL = { keepMs: 3_600_000, timeoutMs: 120_000 }
 
 type Read<Scope, Answer> = (call: Call, scope: Scope) => Promise<Answer>
 
@@ -36,7 +36,7 @@ export class Account {
   readonly #pricing: Service<typeof Pricing>
   readonly #quotas: Service<typeof Quotas>
   readonly #shared = new Map<object, SharedReads<unknown, unknown>>()
-  readonly #recalled = new Map<object, Map<string, { until: number; answer: Promise<unknown> }>>()
+  readonly #recalled = new Map<object, Lookup<unknown>>()
 
   constructor(settings: Settings, host: Host) {
     this.#settings = settings
@@ -70,7 +70,7 @@ export class Account {
       pricing: this.#pricing.caller(signal),
       quotas: this.#quotas.caller(signal),
       share: async (read, scope) => this.#readsOf(read).read(scope, signal),
-      recall: (read, name) => unlessAborted(this.#recall(read, name), signal),
+      recall: (read, name) => this.#lookupOf(read)(name, signal),
     }
   }
 
@@ -82,15 +82,9 @@ export class Account {
     return reads as SharedReads<Scope, Answer>
   }
 
-  #recall<Answer>(read: Read<string, Answer>, name: string): Promise<Answer> {
-    const answers = this.#recalled.get(read) ?? new Map<string, { until: number; answer: Promise<unknown> }>()
-    this.#recalled.set(read, answers)
-    const known = answers.get(name)
-    if (known && known.until > Date.now()) return known.answer as Promise<Answer>
-    // Not the caller's signal: others may be waiting for the same answer.
-    const answer = read(this.begin(AbortSignal.timeout(READ_TIMEOUT_MS)), name)
-    answers.set(name, { until: Date.now() + RECALL_MS, answer })
-    answer.catch(() => answers.delete(name))
-    return answer
+  #lookupOf<Answer>(read: Read<string, Answer>): Lookup<Answer> {
+    const lookup = this.#recalled.get(read) ?? remembered((name, signal) => read(this.begin(signal), name), RECALL)
+    this.#recalled.set(read, lookup)
+    return lookup as Lookup<Answer>
   }
 }

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import { type Owner, PluginError, type ResourceKey } from '../sdk/index.ts'
 import type { Tracked } from './arm/collection.ts'
 import { isSame } from './arm/ids.ts'
@@ -25,7 +25,7 @@ export function nameOf({ id }: ResourceKey): string {
 
 /** Stands for an owner in the name of something that takes no tags. */
 export function markOf({ manager, deployment }: Owner): string {
-  return createHash('sha256').update(`${manager}/${deployment}`).digest('hex').slice(0, 16)
+  return hash('sha256', `${manager}/${deployment}`).slice(0, 16)
 }
 
 export function ownerTags({ manager, deployment }: Owner, kind: Kind): Tags {

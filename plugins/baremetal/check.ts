@@ -1,4 +1,5 @@
 import { Findings } from '../kit/findings.ts'
+import { inLanes } from '../kit/together.ts'
 import { validate } from '../kit/validate.ts'
 import { type Needs, PluginError } from '../sdk/index.ts'
 import { checkImage, hostsOfType } from './catalog.ts'
@@ -31,11 +32,9 @@ export async function check(inventory: Inventory, signal: AbortSignal, needs: Ne
   }
 
   const free = new Set<Host>()
-  const waiting = inventory.hosts.values()
-  const lane = async (): Promise<void> => {
-    for (const host of waiting) if (await findings.attempt(() => isFree(host))) free.add(host)
-  }
-  await Promise.all(Array.from({ length: HOSTS_AT_ONCE }, lane))
+  await inLanes(HOSTS_AT_ONCE, inventory.hosts, async (host) => {
+    if (await findings.attempt(() => isFree(host))) free.add(host)
+  })
 
   for (const spec of networks) await findings.attempt(async () => validate(NetworkSpec, spec, 'network'))
   const suitable = new Set<Host>()

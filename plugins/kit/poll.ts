@@ -15,3 +15,17 @@ export async function poll<Answer>(
   }
   throw new PluginError('transient', `Gave up waiting for ${awaited} after ${Math.round(withinMs / 1000)} s.`)
 }
+
+/** Reads a thing until what is seen of it will do. Unlike with `poll`, that may be that it is gone. */
+export async function readUntil<Seen>(
+  awaited: string,
+  patience: Patience,
+  read: () => Promise<Seen>,
+  willDo: (seen: Seen) => boolean,
+): Promise<Seen> {
+  const { seen } = await poll(awaited, patience, async () => {
+    const seen = await read()
+    return willDo(seen) && { seen }
+  })
+  return seen
+}

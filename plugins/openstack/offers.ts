@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { remembered } from '../kit/remembered.ts'
+import { type Ask, remembered, rememberedOne } from '../kit/remembered.ts'
 import { type Catalog, type MachineType, PluginError } from '../sdk/index.ts'
 import { type Flavor, type Image, type Net, Zone } from './api/models.ts'
 import type { Service } from './api/service.ts'
@@ -7,8 +7,6 @@ import type { Project } from './project.ts'
 
 /** OpenStack has no prices. These are near a public cloud's, so that the autoscaler takes a smaller flavor for cheaper. */
 const [PRICE_PER_CPU, PRICE_PER_GIB] = [0.03, 0.004]
-
-type Ask<Answer> = (signal: AbortSignal) => Promise<Answer>
 
 /** What the cloud's operator has set up, which seldom changes. */
 export type Offers = Catalog & {
@@ -22,11 +20,7 @@ export type Offers = Catalog & {
 
 export function openOffers(project: Project): Offers {
   const { settings, session } = project
-  const once = <Answer>(ask: Ask<Answer>): Ask<Answer> => {
-    const lookUp = remembered((_name, signal) => ask(signal))
-    return (signal) => lookUp('', signal)
-  }
-  const zones = once((signal) => zonesOf(project.nova, signal))
+  const zones = rememberedOne((signal) => zonesOf(project.nova, signal))
   const flavor = remembered(async (name, signal) => flavorNamed(name, await project.flavors.survey({}, signal)))
 
   async function image(name: string, signal: AbortSignal): Promise<Image> {
@@ -57,8 +51,8 @@ export function openOffers(project: Project): Offers {
     flavor,
     image,
     zones,
-    diskZones: once((signal) => zonesOf(project.cinder, signal)),
-    externalNetwork: once(async (signal) =>
+    diskZones: rememberedOne((signal) => zonesOf(project.cinder, signal)),
+    externalNetwork: rememberedOne(async (signal) =>
       externalAmong(await project.networks.list({ 'router:external': 'true' }, signal), settings.external_network),
     ),
     machineTypes: (names, signal) => Promise.all(names.map((name) => machineType(name, signal))),

@@ -1,5 +1,5 @@
 import type { z } from 'zod'
-import { poll } from '../kit/poll.ts'
+import type { Patience } from '../kit/poll.ts'
 import type { Host } from '../sdk/index.ts'
 import { Collection, type Layout } from './api/collection.ts'
 import * as models from './api/models.ts'
@@ -18,14 +18,13 @@ const OCTAVIA: Api = { name: 'Octavia', types: ['load-balancer'], version: 'v2/l
 const PATIENCE_MS = 20 * 60_000
 
 /** One project and region, opened. */
-export type Project = Record<'nova' | 'cinder' | 'neutron' | 'glance' | 'octavia', Service> & {
+export type Project = Record<'nova' | 'cinder' | 'neutron' | 'octavia', Service> & {
   host: Host
   settings: Settings
   session: Session
   /** The visibility delay. */
   delayMs: number
-  /** Asks until there is an answer. `awaited` completes "Gave up waiting for …". */
-  until<Answer>(awaited: string, signal: AbortSignal, ask: () => Promise<Answer | undefined | false>): Promise<Answer>
+  patience(signal: AbortSignal): Patience
   servers: Collection<models.Server>
   flavors: Collection<models.Flavor>
   images: Collection<models.Image>
@@ -68,10 +67,9 @@ export function openProject(settings: Settings, host: Host): Project {
     nova,
     cinder,
     neutron,
-    glance,
     octavia,
     delayMs: settings.visibility_delay * 1000,
-    until: (awaited, signal, ask) => poll(awaited, { everyMs, withinMs: PATIENCE_MS, signal }, ask),
+    patience: (signal) => ({ everyMs, withinMs: PATIENCE_MS, signal }),
     servers: of(nova, 'server', models.Server, { hasDetail: true }),
     flavors: of(nova, 'flavor', models.Flavor, { hasDetail: true }),
     images: of(glance, 'image', models.Image, { isBare: true }),

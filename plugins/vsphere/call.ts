@@ -1,5 +1,5 @@
 import type { DriverOf } from '../kit/drivers.ts'
-import { remembered } from '../kit/remembered.ts'
+import { rememberedOne } from '../kit/remembered.ts'
 import { findPlace, type Place } from './place.ts'
 import type { Settings } from './settings.ts'
 import type { Client } from './soap/client.ts'
@@ -15,9 +15,9 @@ export type Call = Client & {
 
 export function connect(settings: Settings): (signal: AbortSignal) => Call {
   const shared = { session: new Session(settings), pollMs: settings.poll_interval * 1000 }
-  const placeOf = remembered((_name, signal) => findPlace({ ...shared, signal }, settings))
+  const placeOf = rememberedOne((signal) => findPlace({ ...shared, signal }, settings))
   const diskNames = new Map<string, string>()
-  return (signal) => ({ ...shared, signal, settings, diskNames, place: () => placeOf('', signal) })
+  return (signal) => ({ ...shared, signal, settings, diskNames, place: () => placeOf(signal) })
 }
 
 export type Driver<Spec, State> = DriverOf<Call, Spec, State>

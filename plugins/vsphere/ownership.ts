@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import { type Owner, PluginError, type ResourceKey } from '../sdk/index.ts'
 
 // A folder and a disk have no place for a mark but their name, so that holds the whole key.
@@ -13,7 +13,7 @@ export const keyInName = (name: string): string => /^slipway-[a-z\d]+-[a-z\d]+-(
 // A machine has its marks in extraConfig. Its instance UUID follows from them, so vCenter's index finds it under any name
 // and in any folder, and a copy that somebody makes, marks and all, is not taken for it.
 
-const digestOf = (...parts: string[]): string => createHash('sha256').update(parts.join('/')).digest('hex')
+const digestOf = (...parts: string[]): string => hash('sha256', parts.join('/'))
 
 export const uuidPrefixOf = ({ manager, deployment }: Owner): string => digestOf(manager, deployment).slice(0, 8)
 

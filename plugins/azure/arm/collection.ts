@@ -1,4 +1,4 @@
-import { poll } from '../../kit/poll.ts'
+import { readUntil } from '../../kit/poll.ts'
 import { SharedReads } from '../../kit/shared-reads.ts'
 import { PluginError } from '../../sdk/index.ts'
 import type { Settings } from '../settings.ts'
@@ -94,12 +94,13 @@ export class Collection<Model extends Tracked> {
   }
 
   /** Reads it once no operation is under way on it. */
-  async getSettled(id: string, signal: AbortSignal): Promise<Model | undefined> {
-    const { model } = await poll(`an operation on ${id} to end`, this.#operations.patience(signal), async () => {
-      const model = await this.get(id, signal)
-      return (!model || isSettled(model)) && { model }
-    })
-    return model
+  getSettled(id: string, signal: AbortSignal): Promise<Model | undefined> {
+    return readUntil(
+      `an operation on ${id} to end`,
+      this.#operations.patience(signal),
+      () => this.get(id, signal),
+      (model) => !model || isSettled(model),
+    )
   }
 
   /** As `getSettled`, but from the shared list, so that a hundred cost no more calls than one. */
@@ -147,17 +148,14 @@ export class Collection<Model extends Tracked> {
     return (options) => this.#methods.put(group, name, model, options)
   }
 
-  async #listedWhen(
+  #listedWhen(
     id: string,
     signal: AbortSignal,
     isOver: (model: Model | undefined) => boolean,
   ): Promise<Model | undefined> {
     // The shared read sets the pace.
     const patience = { ...this.#operations.patience(signal), everyMs: 0 }
-    const { model } = await poll(`an operation on ${id} to end`, patience, async () => {
-      const model = (await this.list(this.parse(id).group, signal)).get(id)
-      return isOver(model) && { model }
-    })
-    return model
+    const read = async (): Promise<Model | undefined> => (await this.list(this.parse(id).group, signal)).get(id)
+    return readUntil(`an operation on ${id} to end`, patience, read, isOver)
   }
 }

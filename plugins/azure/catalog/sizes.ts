@@ -1,8 +1,8 @@
 import type { ResourceSku } from '@azure/arm-compute'
+import { type Ask, rememberedOne } from '../../kit/remembered.ts'
 import { type MachineType, PluginError } from '../../sdk/index.ts'
 import { type Clients, everyItem } from '../arm/clients.ts'
 import { zoneName } from '../zones.ts'
-import { type Lookup, remembered } from '../../kit/remembered.ts'
 
 export type Size = {
   type: Omit<MachineType, 'pricePerHour' | 'spotPricePerHour'>
@@ -23,18 +23,18 @@ const AMD_GPU = /_NV\d+as_v4$|_NG\d|_MI\d+|_V710_/i
 /** The VM sizes of one location, as this subscription may have them. */
 export class Sizes {
   readonly #location: string
-  readonly #offer: Lookup<Offer>
+  readonly #offer: Ask<Offer>
 
   constructor({ compute }: Clients, location: string) {
     this.#location = location
-    this.#offer = remembered(async (_location, abortSignal) => {
+    this.#offer = rememberedOne(async (abortSignal) => {
       const skus = await everyItem(compute.resourceSkus.list({ filter: `location eq '${location}'`, abortSignal }))
       return offerOf(skus, location)
     })
   }
 
   async zones(signal: AbortSignal): Promise<string[]> {
-    return (await this.#offer(this.#location, signal)).zones
+    return (await this.#offer(signal)).zones
   }
 
   async checkZone(zone: string, signal: AbortSignal): Promise<void> {
@@ -44,7 +44,7 @@ export class Sizes {
   }
 
   async get(name: string, signal: AbortSignal): Promise<Size> {
-    const size = (await this.#offer(this.#location, signal)).sizes.get(name.toLowerCase())
+    const size = (await this.#offer(signal)).sizes.get(name.toLowerCase())
     const listing = `\`az vm list-skus --location ${this.#location}\` lists the sizes.`
     if (!size) throw new PluginError('invalid', `${this.#location} has no VM size "${name}". ${listing}`)
     if (size.type.name !== name) throw new PluginError('invalid', `Write the VM size "${name}" as ${size.type.name}.`)

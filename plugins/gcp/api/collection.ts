@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import type { compute_v1, MethodOptions } from '@googleapis/compute'
 import { poll } from '../../kit/poll.ts'
 import { tolerate } from '../../kit/refusals.ts'
@@ -162,6 +162,6 @@ export class Collection<Model extends Described> {
 
 /** A UUID of version 8, which is the one for hashes of one's own. */
 function uuidOf(content: unknown): string {
-  const hex = createHash('sha256').update(JSON.stringify(content)).digest('hex')
+  const hex = hash('sha256', JSON.stringify(content))
   return hex.replace(/^(.{8})(.{4})(.{3})(.{3})(.{12}).*/, '$1-$2-8$3-8$4-$5')
 }

@@ -1,5 +1,5 @@
 import type { compute_v1 } from '@googleapis/compute'
-import { type Lookup, remembered } from '../../kit/remembered.ts'
+import { type Ask, rememberedOne } from '../../kit/remembered.ts'
 import { PluginError } from '../../sdk/index.ts'
 import type { Client } from './client.ts'
 import { nameIn } from './links.ts'
@@ -7,13 +7,13 @@ import { nameIn } from './links.ts'
 /** The region of the cloud's settings. */
 export class Region {
   readonly name: string
+  readonly zones: Ask<string[]>
   readonly #client: Client
-  readonly #zones: Lookup<string[]>
 
   constructor(client: Client) {
     this.name = client.settings.region
     this.#client = client
-    this.#zones = remembered(async (_name, signal) => {
+    this.zones = rememberedOne(async (signal) => {
       const { zones } = await this.read(signal)
       // Zones with longer names hold only accelerators, for those who have asked for them.
       return (zones ?? [])
@@ -30,10 +30,6 @@ export class Region {
       (options) => this.#client.compute.regions.get({ project, region }, options),
       signal,
     )
-  }
-
-  zones(signal: AbortSignal): Promise<string[]> {
-    return this.#zones(this.name, signal)
   }
 
   async checkZone(zone: string, signal: AbortSignal): Promise<void> {

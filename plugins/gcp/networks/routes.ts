@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import { Cidr } from '../../kit/ranges.ts'
 import { together } from '../../kit/together.ts'
 import { validate } from '../../kit/validate.ts'
@@ -14,10 +14,8 @@ export function routes(account: Account): Required<Routes> {
 
   /** The name stands for the machine too, so a late removal cannot take the range from the machine that has it now. */
   function idOf({ network, cidr, machine }: Route): string {
-    const hash = createHash('sha256')
-      .update(`${cidr} ${instances.canonical(machine)}`)
-      .digest('hex')
-    return routes.id(`${nameIn(network)}-${hash.slice(0, 16)}`)
+    const digest = hash('sha256', `${cidr} ${instances.canonical(machine)}`)
+    return routes.id(`${nameIn(network)}-${digest.slice(0, 16)}`)
   }
 
   return {

@@ -1,4 +1,5 @@
 // Octavia carries out one change of a balancer at a time, and refuses any other while it is PENDING.
+import { readUntil } from '../../kit/poll.ts'
 import { PluginError } from '../../sdk/index.ts'
 import { hasStatus, ifConflict, isConflict } from '../api/errors.ts'
 import type { Balancer } from '../api/models.ts'
@@ -9,10 +10,12 @@ import { changesFor, type Target } from './changes.ts'
 const MOST_LOOKS = 20
 
 export async function atRest(cloud: Cloud, id: string, signal: AbortSignal): Promise<Balancer | undefined> {
-  const { balancer } = await cloud.until(`Octavia to finish with the load balancer ${id}`, signal, async () => {
-    const balancer = await cloud.balancers.get(id, signal)
-    return !balancer?.provisioning_status.startsWith('PENDING_') && { balancer }
-  })
+  const balancer = await readUntil(
+    `Octavia to finish with the load balancer ${id}`,
+    cloud.patience(signal),
+    () => cloud.balancers.get(id, signal),
+    (seen) => !seen?.provisioning_status.startsWith('PENDING_'),
+  )
   return balancer?.provisioning_status === 'DELETED' ? undefined : balancer
 }
 

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { poll } from '../../kit/poll.ts'
 import { PluginError, type ResourceKey } from '../../sdk/index.ts'
 import { ifConflict, ifGone } from '../api/errors.ts'
 import type { Server } from '../api/models.ts'
@@ -36,7 +37,7 @@ export class Fleet {
     if (waker) await this.#act(id, waker, signal)
     const server = isSettled(first)
       ? first
-      : await this.#cloud.until(`the server ${id} to start`, signal, async () => {
+      : await poll(`the server ${id} to start`, this.#cloud.patience(signal), async () => {
           const server = await this.owned.find({ ...key, cloudId: id }, signal)
           if (!server) throw new PluginError('transient', `The server ${id} was deleted while it started.`)
           return isSettled(server) && server
@@ -55,7 +56,7 @@ export class Fleet {
 
   async destroy(key: ResourceKey, id: string, signal: AbortSignal): Promise<void> {
     await this.#cloud.servers.delete(id, signal)
-    await this.#cloud.until(`the server ${id} to be deleted`, signal, async () => {
+    await poll(`the server ${id} to be deleted`, this.#cloud.patience(signal), async () => {
       const server = await this.owned.find({ ...key, cloudId: id }, signal)
       // A cloud may keep what is deleted for a while, and with it the port and the volumes.
       if (server?.status === 'SOFT_DELETED') await this.#act(id, 'forceDelete', signal).catch(ifGone(id))

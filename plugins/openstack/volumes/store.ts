@@ -1,3 +1,4 @@
+import { readUntil } from '../../kit/poll.ts'
 import { together } from '../../kit/together.ts'
 import { type Identified, type Owner, PluginError, type ResourceKey, type Resources } from '../../sdk/index.ts'
 import { hasStatus } from '../api/errors.ts'
@@ -13,12 +14,13 @@ const PASSING = ['creating', 'downloading', 'reserved', 'attaching', 'detaching'
 export type Order = { fields: object; mark?: Mark }
 
 /** The disk once Cinder has finished whatever it is doing to it. */
-export async function atRest(cloud: Cloud, id: string, signal: AbortSignal): Promise<Disk | undefined> {
-  const { disk } = await cloud.until(`Cinder to finish with the volume ${id}`, signal, async () => {
-    const disk = await cloud.disks.get(id, signal)
-    return !PASSING.includes(disk?.status ?? '') && { disk }
-  })
-  return disk
+export function atRest(cloud: Cloud, id: string, signal: AbortSignal): Promise<Disk | undefined> {
+  return readUntil(
+    `Cinder to finish with the volume ${id}`,
+    cloud.patience(signal),
+    () => cloud.disks.get(id, signal),
+    (disk) => !PASSING.includes(disk?.status ?? ''),
+  )
 }
 
 /** The Cinder volumes that serve as Slipway's volumes, or as its snapshots. */

@@ -1,6 +1,7 @@
 // Reads first-class disks, which vCenter keeps apart from any machine.
 import { z } from 'zod'
 import { tolerate } from '../../kit/refusals.ts'
+import { inLanes } from '../../kit/together.ts'
 import { MIB } from '../../kit/volumes.ts'
 import { PluginError } from '../../sdk/index.ts'
 import type { Call } from '../call.ts'
@@ -12,7 +13,7 @@ import { readLinked } from '../soap/properties.ts'
 import { Flag, Id, Integer, many, Reference, Text } from '../soap/shapes.ts'
 import { Ref } from '../soap/xml.ts'
 
-const READS_AT_ONCE = 8
+export const READS_AT_ONCE = 8
 const _this = 'vStorageObjectManager'
 /** A datastore that is not for this user, or not for disks, has none of ours. */
 const NOT_FOR_US = /^(NoPermission|InvalidDatastore|NotSupported)$/
@@ -81,20 +82,14 @@ export async function disksNamed(call: Call, isWanted: (name: string) => boolean
   async function search(datastore: Ref): Promise<Disk[]> {
     const ids = await invoke(call, 'ListVStorageObject', { _this, datastore }, many(Id))
     const likely = ids.filter((id) => !call.diskNames.has(id) || isWanted(call.diskNames.get(id) ?? ''))
-    const disks = await inBatches(likely, (id) => readDisk(call, datastore, id))
+    const disks = await inLanes(READS_AT_ONCE, likely, (id) => readDisk(call, datastore, id))
     return disks.filter((disk) => disk !== undefined).filter(({ name }) => isWanted(name))
   }
   const atHome = await search((await call.place()).datastore)
-  const moved = await inBatches((await elsewhere(call)).open, (other) => tolerate(NOT_FOR_US, search(other)))
+  const moved = await inLanes(READS_AT_ONCE, (await elsewhere(call)).open, (other) =>
+    tolerate(NOT_FOR_US, search(other)),
+  )
   return [...atHome, ...moved.flatMap((disks) => disks ?? [])]
-}
-
-export async function inBatches<Item, Result>(items: Item[], read: (item: Item) => Promise<Result>): Promise<Result[]> {
-  const results: Result[] = []
-  for (let at = 0; at < items.length; at += READS_AT_ONCE) {
-    results.push(...(await Promise.all(items.slice(at, at + READS_AT_ONCE).map(read))))
-  }
-  return results
 }
 
 export function holding(vm: Vm | undefined, disk: string): Holder | undefined {

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { tolerate } from '../../kit/refusals.ts'
+import { inLanes } from '../../kit/together.ts'
 import { validate } from '../../kit/validate.ts'
 import { MIB, stillAttached } from '../../kit/volumes.ts'
 import { PluginError, type ResourceKey, type Volume, type VolumeSpec } from '../../sdk/index.ts'
@@ -11,7 +12,7 @@ import { keyInName, nameOf, namePrefixOf, refuseToReplace } from '../ownership.t
 import { understand } from '../soap/shapes.ts'
 import { outwait, runTask } from '../soap/tasks.ts'
 import { typed } from '../soap/xml.ts'
-import { confirmGone, Disk, disksNamed, findDisk, type Holder, holderOf, inBatches } from './disks.ts'
+import { confirmGone, Disk, disksNamed, findDisk, type Holder, holderOf, READS_AT_ONCE } from './disks.ts'
 
 const _this = 'vStorageObjectManager'
 
@@ -64,7 +65,8 @@ export const volumes: Driver<VolumeSpec, Volume> = {
 async function sight(call: Call, disks: (Disk | undefined)[]): Promise<Sighting[]> {
   const look = async (disk: Disk): Promise<Sighting> => ({ disk, holder: await holderOf(call, disk) })
   const present = disks.filter((disk) => disk !== undefined)
-  return (await inBatches(present, (disk) => tolerate(/^NotFound$/, look(disk)))).filter((seen) => seen !== undefined)
+  const sightings = await inLanes(READS_AT_ONCE, present, (disk) => tolerate(/^NotFound$/, look(disk)))
+  return sightings.filter((seen) => seen !== undefined)
 }
 
 /** Names of disks can repeat. Of twins, every worker puts the same one first: that in use, or else the oldest. */
