@@ -1,11 +1,18 @@
 import { type FailureKind, PluginError } from '../sdk/index.ts'
 
 /** The gravest of them is the kind of the whole. */
-const KINDS: FailureKind[] = ['denied', 'invalid', 'capacity']
+const KINDS: FailureKind[] = ['denied', 'invalid', 'capacity', 'transient']
 
-/** Gathers all that a check finds wrong. A passing fault is no finding, and ends the check. */
+/** Gathers all that a check finds wrong. By default a passing fault is no finding, and ends the check. */
 export class Findings {
   readonly #found = new Map<string, FailureKind>()
+  readonly #notesPassingFaults: boolean
+  #retryAfterMs: number | undefined
+
+  /** With `notesPassingFaults`, one service that is out of reach hides nothing that the others tell. */
+  constructor({ notesPassingFaults = false } = {}) {
+    this.#notesPassingFaults = notesPassingFaults
+  }
 
   add(kind: FailureKind, message: string): void {
     this.#found.set(message, kind)
@@ -16,7 +23,9 @@ export class Findings {
     try {
       return await work()
     } catch (error) {
-      if (!(error instanceof PluginError) || error.kind === 'transient') throw error
+      if (!(error instanceof PluginError)) throw error
+      if (error.kind === 'transient' && !this.#notesPassingFaults) throw error
+      this.#retryAfterMs ??= error.retryAfterMs
       this.add(error.kind, error.message)
       return undefined
     }
@@ -24,6 +33,7 @@ export class Findings {
 
   throwIfAny(): void {
     const kind = KINDS.find((kind) => [...this.#found.values()].includes(kind))
-    if (kind) throw new PluginError(kind, [...this.#found.keys()].sort().join('\n'))
+    if (kind)
+      throw new PluginError(kind, [...this.#found.keys()].sort().join('\n'), { retryAfterMs: this.#retryAfterMs })
   }
 }

@@ -1,4 +1,5 @@
 // EC2 limits the vCPUs that run in a region: for each class of machine type, and apart for on-demand and spot.
+import { type Cost, exhausted as exhaustedCodes } from '../../kit/quotas.ts'
 import type { CapacityType } from '../../sdk/index.ts'
 
 export type Quota = { code: string; name: string }
@@ -27,23 +28,20 @@ export function quotaOf(type: string, market: CapacityType): Quota | undefined {
 /** One way to get a machine. With no quota, none is known to limit it. */
 export type Option = { quota: Quota | undefined; cpus: number }
 
-export type Order = { count: number; options: Option[] }
+type Order = { count: number; options: Option[] }
 
 /** The quotas that keep some of the machines from being had, even as the smallest types. `room` is in vCPUs, by code. */
 export function exhausted(orders: Order[], room: Map<string, number>): Quota[] {
-  const left = new Map(room)
-  const short = new Map<string, Quota>()
-  // Those with little choice go first, or others might take the only room that they can use.
-  for (const { count, options } of orders.toSorted((one, other) => one.options.length - other.options.length)) {
-    let missing = count
-    for (const { quota, cpus } of options.toSorted((one, other) => one.cpus - other.cpus)) {
-      const free = left.get(quota?.code ?? '') ?? Number.POSITIVE_INFINITY
-      const taken = Math.min(missing, Math.max(0, Math.floor(free / cpus)))
-      if (quota) left.set(quota.code, free - taken * cpus)
-      missing -= taken
-    }
-    if (missing === 0) continue
-    for (const { quota } of options) if (quota) short.set(quota.code, quota)
-  }
-  return [...short.values()]
+  const costOf = ({ quota, cpus }: Option): Cost => (quota ? { [quota.code]: cpus } : {})
+  const costed = orders.map(({ count, options }) => ({
+    count,
+    costs: options.toSorted((one, other) => one.cpus - other.cpus).map(costOf),
+  }))
+  const short = exhaustedCodes(room, costed)
+  return quotasIn(orders.flatMap(({ options }) => options)).filter(({ code }) => short.has(code))
+}
+
+/** Each once. */
+export function quotasIn(options: Option[]): Quota[] {
+  return [...new Map(options.flatMap(({ quota }) => (quota ? [[quota.code, quota] as const] : []))).values()]
 }

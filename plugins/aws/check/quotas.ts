@@ -1,10 +1,10 @@
+import type { Findings } from '../../kit/findings.ts'
 import { type Demand, type Needs, PluginError } from '../../sdk/index.ts'
 import type { Call } from '../account.ts'
 import { cpusOf, readType } from '../catalog/types.ts'
 import { searchInstances } from '../machines/instances.ts'
 import { searchVpcs } from '../networks/roots.ts'
-import { exhausted, type Option, type Quota, quotaOf } from './cpu-quotas.ts'
-import type { Findings } from '../../kit/findings.ts'
+import { exhausted, type Option, type Quota, quotaOf, quotasIn } from './cpu-quotas.ts'
 
 const VPCS: Quota = { code: 'L-F678F1CE', name: 'VPCs per Region' }
 
@@ -53,8 +53,7 @@ async function optionsOf(call: Call, { types, capacityTypes }: Demand): Promise<
 /** The vCPUs that are left, by the code of each quota that can be read. */
 async function roomIn(call: Call, options: Option[]): Promise<Map<string, number>> {
   const room = new Map<string, number>()
-  const quotas = new Map(options.flatMap(({ quota }) => (quota ? [[quota.code, quota] as const] : [])))
-  for (const quota of quotas.values()) {
+  for (const quota of quotasIn(options)) {
     const limit = await readLimit(call, 'ec2', quota)
     if (limit !== undefined) room.set(quota.code, limit)
   }

@@ -1,5 +1,10 @@
 import { z } from 'zod'
+import { PluginError } from '../../sdk/index.ts'
 import type { Account } from '../account.ts'
+import { ifGone } from '../arm/errors.ts'
+import { parseId } from '../arm/ids.ts'
+import { IDENTITY_TYPE } from '../machines/definition.ts'
+import { unregisteredProviders } from '../providers.ts'
 
 const NEEDED: Record<string, string[]> = {
   'Microsoft.Authorization': ['permissions/read'],
@@ -56,6 +61,38 @@ export async function grantsAt({ clients }: Account, scope: string, signal: Abor
     url = page.nextLink
   }
   return grants
+}
+
+export function checkPermissions(grants: Grant[]): void {
+  const missing = ACTIONS.filter((action) => !allows(grants, action))
+  if (missing.length === 0) return
+  const remedy = 'Give it the role in deploy/azure/role.json, or Contributor.'
+  throw new PluginError('denied', `On the subscription, the credential lacks ${missing.join(', ')}. ${remedy}`)
+}
+
+export async function checkProviders(account: Account, grants: Grant[], signal: AbortSignal): Promise<void> {
+  const names = await unregisteredProviders(account, signal)
+  const barred = names.filter((name) => !allows(grants, `${name}/register/action`))
+  if (barred.length > 0) {
+    const commands = barred.map((name) => `\`az provider register --namespace ${name}\``).join(' and ')
+    throw new PluginError('denied', `The subscription is not registered with ${barred.join(' and ')}. Run ${commands}.`)
+  }
+  if (names.length > 0) {
+    account.host.progress(
+      `The subscription will be registered with ${names.join(' and ')}. Its quotas are not known until then.`,
+    )
+  }
+}
+
+export async function checkIdentity(account: Account, id: string, signal: AbortSignal): Promise<void> {
+  parseId(id, IDENTITY_TYPE)
+  const grants = await grantsAt(account, id, signal).catch(ifGone)
+  if (grants && !allows(grants, `${IDENTITY_TYPE}/assign/action`)) {
+    const remedy = 'Give it the role Managed Identity Operator on that identity.'
+    throw new PluginError('denied', `The credential lacks ${IDENTITY_TYPE}/assign/action on ${id}. ${remedy}`)
+  }
+  const identity = grants && (await account.clients.get(`${id}?api-version=2023-01-31`, signal).catch(ifGone))
+  if (!identity) throw new PluginError('invalid', `Azure has no managed identity ${id}.`)
 }
 
 /** One role's exceptions take nothing from another role. */

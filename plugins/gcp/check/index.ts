@@ -1,20 +1,15 @@
 import { Findings } from '../../kit/findings.ts'
 import { hasCode } from '../../kit/refusals.ts'
-import { type Demand, type Needs, PluginError } from '../../sdk/index.ts'
+import type { Demand, Needs } from '../../sdk/index.ts'
 import type { Account } from '../account.ts'
 import { checkBoots } from '../catalog/images.ts'
 import type { GcpCatalog } from '../catalog/index.ts'
 import type { Type } from '../catalog/types.ts'
 import { checkNetwork } from '../networks/index.ts'
 import { checkIdentity, checkPermissions } from './permissions.ts'
-import { machineCosts, type Order, type Quota, shortQuotas } from './quotas.ts'
+import { type Batch, checkQuotas, globalQuotas, type Reported } from './quotas.ts'
 
 type Inspection = { account: Account; catalog: GcpCatalog; findings: Findings; signal: AbortSignal }
-
-type Batch = Omit<Demand, 'types'> & { types: Type[] }
-
-/** Of a project's quotas, these are not for the region. It has others under the names that a region's have. */
-const GLOBAL_QUOTAS = /^(CPUS_ALL_REGIONS|NETWORKS|SUBNETWORKS|FIREWALLS|ROUTES)$/
 
 export async function check(
   account: Account,
@@ -33,7 +28,7 @@ export async function check(
   findings.throwIfAny()
 }
 
-async function checkNeeds(inspection: Inspection, needs: Needs, regional: Quota[]): Promise<void> {
+async function checkNeeds(inspection: Inspection, needs: Needs, regional: Reported[]): Promise<void> {
   const { account, findings, signal } = inspection
   for (const network of needs.networks)
     await findings.attempt(() => checkNetwork(account, network, needs.isUnderWay, signal))
@@ -56,37 +51,4 @@ async function checkDemand({ account, catalog, findings, signal }: Inspection, d
     if (type && image) await findings.attempt(async () => checkBoots(image, type))
   }
   return types
-}
-
-async function globalQuotas(
-  { client, compute, settings: { project } }: Account,
-  signal: AbortSignal,
-): Promise<Quota[]> {
-  const { quotas = [] } = await client.call(
-    `read the project ${project}`,
-    (options) => compute.projects.get({ project }, options),
-    signal,
-  )
-  return quotas.filter(({ metric }) => GLOBAL_QUOTAS.test(metric ?? ''))
-}
-
-function checkQuotas({ host, settings }: Account, needs: Needs, batches: Batch[], quotas: Quota[]): void {
-  const networks = needs.networks.map(({ within, openings = [] }): Order => {
-    // Beside the openings, there is a rule for machines, one for pods and, in an existing network, one that closes it.
-    const parts = { SUBNETWORKS: 1, FIREWALLS: openings.length + (within ? 3 : 2) }
-    return { count: 1, costs: [within ? parts : { ...parts, NETWORKS: 1 }] }
-  })
-  const short = (size: 'least' | 'most'): string => {
-    const machines = batches.map((batch) => ({
-      count: batch[size],
-      costs: machineCosts(batch.types, batch.capacityTypes, settings.root_disk_gib, quotas),
-    }))
-    return shortQuotas(quotas, [...networks, ...machines]).join(', ')
-  }
-  const remedy = `Ask for more in the Google Cloud console under Quotas, for ${settings.region}, or choose other types.`
-  if (short('least') && !needs.isUnderWay) {
-    throw new PluginError('capacity', `The install does not fit the quota of ${short('least')}. ${remedy}`)
-  }
-  if (short('most'))
-    host.progress(`The quota of ${short('most')} may keep the pools from their largest size. ${remedy}`)
 }

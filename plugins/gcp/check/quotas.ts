@@ -1,21 +1,22 @@
 import type { compute_v1 } from '@googleapis/compute'
-import type { CapacityType } from '../../sdk/index.ts'
+import { type Cost, type Order, type Quota, shortQuotas } from '../../kit/quotas.ts'
+import { type CapacityType, type Demand, type Needs, PluginError } from '../../sdk/index.ts'
+import type { Account } from '../account.ts'
 import { seriesOf, type Type } from '../catalog/types.ts'
 
-export type Quota = compute_v1.Schema$Quota
+export type Reported = compute_v1.Schema$Quota
 
-/** What one thing takes of each quota, by the quota's name. */
-export type Cost = Record<string, number>
+export type Batch = Omit<Demand, 'types'> & { types: Type[] }
 
-/** So many things, each of which may be had at any of these costs. */
-export type Order = { count: number; costs: Cost[] }
+/** Of a project's quotas, these are not for the region. It has others under the names that a region's have. */
+const GLOBAL_QUOTAS = /^(CPUS_ALL_REGIONS|NETWORKS|SUBNETWORKS|FIREWALLS|ROUTES)$/
 
 /** From the smallest type to the largest. */
 export function machineCosts(
   types: Type[],
   capacityTypes: CapacityType[],
   rootDiskGiB: number,
-  quotas: Quota[],
+  quotas: Reported[],
 ): Cost[] {
   const limitOf = (name: string): number | undefined => quotas.find(({ metric }) => metric === name)?.limit ?? undefined
 
@@ -40,23 +41,44 @@ export function machineCosts(
     )
 }
 
-/** The quotas that stand in the way, when each order takes what it can at its first cost, then at its next. */
-export function shortQuotas(quotas: Quota[], orders: Order[]): string[] {
-  const left = new Map(quotas.map(({ metric, usage, limit }) => [metric, (limit ?? Infinity) - (usage ?? 0)]))
-  const room = ([name, amount]: [string, number]): number =>
-    Math.max(Math.floor((left.get(name) ?? Infinity) / amount), 0)
-  const short = new Set<unknown>()
-  for (const { count, costs } of orders) {
-    const options = costs.map((cost) => Object.entries(cost))
-    let unmet = count
-    for (const cost of options) {
-      const taken = Math.min(unmet, ...cost.map(room))
-      for (const [name, amount] of cost) left.set(name, (left.get(name) ?? Infinity) - taken * amount)
-      unmet -= taken
-    }
-    if (unmet > 0) for (const [name] of options.flat().filter((part) => room(part) < unmet)) short.add(name)
+export function byMetric(quotas: Reported[]): Map<string, Quota> {
+  return new Map(
+    quotas.map(({ metric, usage, limit }) => [
+      metric ?? '',
+      { title: metric ?? '', used: usage ?? 0, limit: limit ?? Infinity },
+    ]),
+  )
+}
+
+export async function globalQuotas(
+  { client, compute, settings: { project } }: Account,
+  signal: AbortSignal,
+): Promise<Reported[]> {
+  const { quotas = [] } = await client.call(
+    `read the project ${project}`,
+    (options) => compute.projects.get({ project }, options),
+    signal,
+  )
+  return quotas.filter(({ metric }) => GLOBAL_QUOTAS.test(metric ?? ''))
+}
+
+export function checkQuotas({ host, settings }: Account, needs: Needs, batches: Batch[], quotas: Reported[]): void {
+  const networks = needs.networks.map(({ within, openings = [] }): Order => {
+    // Beside the openings, there is a rule for machines, one for pods and, in an existing network, one that closes it.
+    const parts = { SUBNETWORKS: 1, FIREWALLS: openings.length + (within ? 3 : 2) }
+    return { count: 1, costs: [within ? parts : { ...parts, NETWORKS: 1 }] }
+  })
+  const short = (size: 'least' | 'most'): string => {
+    const machines = batches.map((batch) => ({
+      count: batch[size],
+      costs: machineCosts(batch.types, batch.capacityTypes, settings.root_disk_gib, quotas),
+    }))
+    return shortQuotas(byMetric(quotas), [...networks, ...machines])
   }
-  return quotas
-    .filter(({ metric }) => short.has(metric))
-    .map(({ metric, usage, limit }) => `${metric} (${usage ?? 0} of ${limit} in use)`)
+  const [atFirst, atMost] = [short('least'), short('most')]
+  const remedy = `Ask for more in the Google Cloud console under Quotas, for ${settings.region}, or choose other types.`
+  if (atFirst && !needs.isUnderWay) {
+    throw new PluginError('capacity', `The install does not fit the quota of ${atFirst}. ${remedy}`)
+  }
+  if (atMost) host.progress(`The quota of ${atMost} may keep the pools from their largest size. ${remedy}`)
 }

@@ -1,6 +1,7 @@
 import t from 'tap'
 import { ACTIONS } from '../../../plugins/azure/check/permissions.ts'
 import { ROLE } from '../../support/azure/index.ts'
+import { freePorts } from '../../support/ports.ts'
 import { newKey, newOwner, signal } from '../../../plugins/conformance/keys.ts'
 import { openLab } from './lab.ts'
 
@@ -39,6 +40,21 @@ await t.test('a quota that only keeps a pool from growing is a warning', async (
   await open().check(signal, needs())
   t.match(told, [/Total Regional vCPUs .* may keep the pools from their largest size/])
   await t.resolves(open().check(signal, needs({ least: 3 }, true)), 'and so is any, once the machines may stand')
+})
+
+await t.test('a pool that may have spot machines leaves the control plane its quota', async (t) => {
+  const { emulator, open } = await openLab(t)
+  emulator.subscription.limits.cores = 4
+  const plan = needs({ types: ['Standard_D2s_v5'], least: 1, most: 1 })
+  plan.machines.unshift({ ...plan.machines[0], capacityTypes: ['on-demand', 'spot'], least: 2, most: 2 })
+  await t.resolves(open().check(signal, plan))
+})
+
+await t.test('a price list that is out of reach hides no other finding', async (t) => {
+  const [port] = await freePorts(1)
+  const { open } = await openLab(t, { prices_url: `https://127.0.0.1:${port}` })
+  await t.rejects(open().check(signal, needs()), { kind: 'transient', message: /price of Standard_D2s_v4/ })
+  await t.rejects(open().check(signal, needs({ image: 'plan9' })), { kind: 'invalid', message: /plan9/ })
 })
 
 await t.test('a new subscription is registered by its first network', async (t) => {

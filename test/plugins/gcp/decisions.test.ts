@@ -1,8 +1,9 @@
 import t from 'tap'
 import { faultIn, GcpError } from '../../../plugins/gcp/api/errors.ts'
 import { satisfies, urlOf } from '../../../plugins/gcp/api/links.ts'
-import { machineCosts, shortQuotas } from '../../../plugins/gcp/check/quotas.ts'
+import { byMetric, machineCosts } from '../../../plugins/gcp/check/quotas.ts'
 import { chooseRange } from '../../../plugins/gcp/networks/ranges.ts'
+import { shortQuotas } from '../../../plugins/kit/quotas.ts'
 
 await t.test("Google's codes decide the kind, where its statuses would mislead", async (t) => {
   const cases = [
@@ -56,7 +57,7 @@ await t.test('machines fit when any mix of their types and markets does', async 
   const short = (count: number, capacityTypes: string[], limits: object) => {
     const quotas = Object.entries(limits).map(([metric, limit]) => ({ metric, limit, usage: 0 }))
     const costs = machineCosts(types as never, capacityTypes as never, 50, quotas)
-    return shortQuotas(quotas, [{ count, costs }]).map((line) => line.split(' ')[0])
+    return shortQuotas(byMetric(quotas), [{ count, costs }]).match(/\w+(?= \()/g) ?? []
   }
   const limits = { CPUS: 4, N2_CPUS: 4, PREEMPTIBLE_CPUS: 0 }
   t.strictSame(short(3, ['on-demand'], limits), [])
