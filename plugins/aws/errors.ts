@@ -42,6 +42,11 @@ const QUOTAS: Record<string, string> = {
   TooManyLoadBalancers: 'Network Load Balancers per Region',
 }
 
+/** AWS was throttling, failing or silent, so the error says nothing of the request itself. */
+export function isOutage({ kind, code, retryAfterMs }: CodedError): boolean {
+  return retryAfterMs !== undefined || (kind === 'transient' && !KINDS.some(([codes]) => codes.test(code)))
+}
+
 type Thrown = Error & { code?: string; $response?: { statusCode: number; headers?: Record<string, string> } }
 
 /** The SDK's error is not kept as the cause: it holds the whole exchange. */

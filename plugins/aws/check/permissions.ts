@@ -4,6 +4,7 @@ import type { Findings } from '../../kit/findings.ts'
 import { CodedError } from '../../kit/refusals.ts'
 import type { PluginError, ResourceKey } from '../../sdk/index.ts'
 import type { Call } from '../account.ts'
+import { isOutage } from '../errors.ts'
 import type { Action, Input } from '../service.ts'
 import { type Role, tagging } from '../tags.ts'
 
@@ -91,7 +92,7 @@ export async function dryRun<Name extends Action<Sdk>>(
     await call.ec2.send(action, { ...(input as object), DryRun: true } as Input<Sdk, Name>)
     return undefined
   } catch (error) {
-    if (!(error instanceof CodedError) || error.retryAfterMs !== undefined) throw error
+    if (!(error instanceof CodedError) || isOutage(error)) throw error
     return error.code === 'DryRunOperation' ? undefined : error
   }
 }

@@ -1,4 +1,5 @@
 // The settings, and what becomes of AWS's answers on their way through the real SDK.
+import { text } from 'node:stream/consumers'
 import t, { type Test } from 'tap'
 import { classify } from '../../../plugins/aws/errors.ts'
 import { newKey, newOwner, signal } from '../../../plugins/conformance/keys.ts'
@@ -106,6 +107,21 @@ await t.test('an answer that is not one is never taken for "gone"', async (t) =>
   for (const answer of answers) {
     const endpoint = await serve(t, (_request, reply) => answer(reply))
     await t.rejects(open({ endpoint }).volumes.find(key, signal), { kind: 'transient' })
+  }
+})
+
+await t.test('a dry run that AWS does not judge is never taken for a permission', async (t) => {
+  const refusing = (status: number, code: string) => (reply) =>
+    reply.writeHead(status).end(`<Response><Errors><Error><Code>${code}</Code></Error></Errors></Response>`)
+  const checkWith = async (answer) => {
+    const endpoint = await serve(t, async (request, reply) =>
+      (await text(request)).includes('DryRun') ? answer(reply) : reply.end('<Response><none/></Response>'),
+    )
+    return open({ endpoint }).check(signal)
+  }
+  await t.resolves(checkWith(refusing(400, 'InvalidVpcID.NotFound')))
+  for (const answer of [refusing(500, 'InternalError'), (reply) => reply.destroy()]) {
+    await t.rejects(checkWith(answer), { kind: 'transient' })
   }
 })
 
