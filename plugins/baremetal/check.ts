@@ -1,7 +1,8 @@
 import { Findings } from '../kit/findings.ts'
+import { requireBalancerHost } from '../kit/needs.ts'
 import { inLanes } from '../kit/together.ts'
 import { validate } from '../kit/validate.ts'
-import { type Needs, PluginError } from '../sdk/index.ts'
+import { type Demand, type Needs, PluginError } from '../sdk/index.ts'
 import { checkImage, hostsOfType } from './catalog.ts'
 import { knownFacts, learnFacts } from './facts.ts'
 import type { Inventory } from './inventory.ts'
@@ -37,17 +38,30 @@ export async function check(inventory: Inventory, signal: AbortSignal, needs: Ne
   })
 
   for (const spec of networks) await findings.attempt(async () => validate(NetworkSpec, spec, 'network'))
-  const suitable = new Set<Host>()
+  await findings.attempt(async () => requireBalancerHost(inventory.settings.load_balancers, needs))
   for (const { types, image, capacityTypes, identity } of machines) {
     await findings.attempt(async () => {
-      for (const host of types.flatMap((type) => hostsOfType(type, inventory))) if (free.has(host)) suitable.add(host)
+      for (const type of types) hostsOfType(type, inventory)
       checkImage(image)
       refuseCloudOnly({ spot: !capacityTypes.includes('on-demand'), ...(identity && { identity }) })
     })
   }
   findings.throwIfAny()
+  if (!isUnderWay) checkRoom(machines, [...free])
+}
 
-  const wanted = machines.reduce((sum, { least }) => sum + least, 0)
-  if (isUnderWay || wanted <= suitable.size) return
-  throw new PluginError('capacity', `This needs ${wanted} hosts at first, and ${suitable.size} of its types are free.`)
+/** The types of all demands together, and those of each, must have hosts for the demands that can have no other. */
+function checkRoom(machines: Demand[], free: Host[]): void {
+  const choices = machines.map(({ types }) => types)
+  for (const choice of [choices.flat(), ...choices]) {
+    const confined = machines.filter(({ types }) => types.every((type) => choice.includes(type)))
+    const wanted = confined.reduce((sum, { least }) => sum + least, 0)
+    const room = free.filter(({ type }) => choice.includes(type)).length
+    if (wanted <= room) continue
+    const which = `Those are: ${[...new Set(choice)].join(', ')}.`
+    throw new PluginError(
+      'capacity',
+      `This needs ${wanted} hosts at first, and ${room} of its types are free. ${which}`,
+    )
+  }
 }

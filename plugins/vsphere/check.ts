@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { Findings } from '../kit/findings.ts'
 import type { HostedBalancers } from '../kit/haproxy/hosted/index.ts'
+import { requireBalancerHost } from '../kit/needs.ts'
 import { type Demand, type Needs, PluginError } from '../sdk/index.ts'
 import type { Call } from './call.ts'
 import { machineType } from './catalog.ts'
@@ -23,6 +24,7 @@ export async function check(call: Call, balancers: HostedBalancers, needs: Needs
     const template = place && (await findings.attempt(() => findTemplate(call, demand.image)))
     if (template) await findings.attempt(() => checkPrivileges(call, 'template', template.ref))
   }
+  await findings.attempt(async () => requireBalancerHost(call.settings.load_balancers, needs))
   await findings.attempt(() => balancers.check(call.signal))
   findings.throwIfAny()
 }

@@ -30,6 +30,28 @@ await t.test('a check says what is wrong with the way in', async (t) => {
   })
 })
 
+await t.test('a check refuses a plan that would fail half-way', async (t) => {
+  const demand = (types: string[], least: number) => ({
+    types,
+    image: 'installed',
+    capacityTypes: ['on-demand'],
+    least,
+    most: least,
+  })
+  const mixed = rack.open({ hosts: [{ ...host.entry, type: 'big' }, gate.entry], load_balancers: null })
+  const check = (machines: object[], more = {}) =>
+    mixed.check(signal, { networks: [], machines, isUnderWay: false, ...more })
+  await t.resolves(check([demand(['big', 'host'], 1), demand(['big'], 1)]))
+  await t.rejects(check([demand(['big'], 2), demand(['host'], 0)]), {
+    kind: 'capacity',
+    message: /2 hosts.* 1 of.*: big\./,
+  })
+
+  const balancers = [{ internal: false }]
+  await t.rejects(check([], { balancers }), { kind: 'invalid', message: /`load_balancers`/ })
+  await t.resolves(check([], { balancers, isUnderWay: true }))
+})
+
 await t.test('a host that only a jump host reaches', async (t) => {
   shell(`nft "add table ip cut; add chain ip cut out { type filter hook output priority 0; }
     add rule ip cut out ip daddr ${host.entry.address} reject"`)

@@ -37,6 +37,11 @@ await t.test('each wrong setting is named', async (t) => {
   await t.rejects(check({}, { capacityTypes: ['spot'] }), { kind: 'invalid', message: /no spot/ })
 })
 
+await t.test('a load balancer needs a host', async (t) => {
+  const needs = { networks: [{}], machines: [], balancers: [{ internal: false }], isUnderWay: false }
+  await t.rejects(open({ load_balancers: null }).check(signal, needs), { kind: 'invalid', message: /`load_balancers`/ })
+})
+
 await t.test('what is not a vCenter is never sent the password', async (t) => {
   emulator.calls.length = 0
   emulator.shims.push(rewriting(/^RetrieveServiceContent$/, /<apiType>\w+/, '<apiType>HostAgent'))
