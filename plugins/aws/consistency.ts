@@ -51,7 +51,7 @@ export async function named<Thing>(call: Call, what: string, look: () => Promise
   return thing
 }
 
-export type Tokenless<Thing> = {
+type Tokenless<Thing> = {
   /** All that there are under the key. */
   look(): Promise<Thing[]>
   idOf(thing: Thing): string | undefined
@@ -79,7 +79,7 @@ export async function findOrMake<Thing>(call: Call, kind: Tokenless<Thing>): Pro
   return chosen
 }
 
-export type Tokened = {
+type Tokened = {
   /** The id of a living one under the key. */
   look(): Promise<string | undefined>
   /** Answers with the id, unless the token has led to one that is dead. */

@@ -33,7 +33,7 @@ type Reply = Record<PropertyKey, unknown>
 type Client = { send(command: object, options: { abortSignal: AbortSignal }): Promise<Reply> }
 type Connection = { client: Client; commands: Record<`${string}Command`, new (input: unknown) => object> }
 
-export type Package<Sdk> = {
+type Package<Sdk> = {
   name: ServiceName
   load(): Promise<Sdk>
   client: keyof Sdk

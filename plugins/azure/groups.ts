@@ -1,5 +1,6 @@
 import type { ResourceGroup } from '@azure/arm-resources'
 import { SharedReads } from '../kit/shared-reads.ts'
+import { together } from '../kit/together.ts'
 import type { Owner } from '../sdk/index.ts'
 import { type Clients, everyItem } from './arm/clients.ts'
 import type { Tracked } from './arm/collection.ts'
@@ -8,7 +9,6 @@ import { isSame } from './arm/ids.ts'
 import type { Operations } from './arm/operations.ts'
 import { belongsTo, DEPLOYMENT_TAG, foreignTags, type Tags } from './ownership.ts'
 import type { Settings } from './settings.ts'
-import { together } from '../kit/together.ts'
 
 type Store = { list(group: string, signal: AbortSignal): Promise<Map<string, Tracked>> }
 

@@ -4,8 +4,7 @@ import type { Tracked } from './arm/collection.ts'
 import { isSame } from './arm/ids.ts'
 
 /** `copy` is the snapshot that carries a clone to another zone. `data` and `shared` belong to no one key. */
-export type Kind =
-  'network' | 'machine' | 'volume' | 'snapshot' | 'load_balancer' | 'address' | 'copy' | 'data' | 'shared'
+type Kind = 'network' | 'machine' | 'volume' | 'snapshot' | 'load_balancer' | 'address' | 'copy' | 'data' | 'shared'
 
 export type Tags = Record<string, string>
 

@@ -1,6 +1,6 @@
 import { poll } from '../kit/poll.ts'
-import type { Account } from './account.ts'
 import { together } from '../kit/together.ts'
+import type { Account } from './account.ts'
 
 // A new subscription can make nothing until it has been registered with these.
 const PROVIDERS = ['Microsoft.Compute', 'Microsoft.Network']

@@ -6,7 +6,7 @@ import { type Architecture, PluginError } from '../sdk/index.ts'
 import type { Inventory, Remote } from './inventory.ts'
 import type { Host } from './settings.ts'
 
-export type Facts = { architecture: Architecture; cpus: number; memoryMiB: number; address: string; subnet: string }
+type Facts = { architecture: Architecture; cpus: number; memoryMiB: number; address: string; subnet: string }
 
 const ARCHITECTURES: Record<string, Architecture> = { x86_64: 'amd64', aarch64: 'arm64' }
 

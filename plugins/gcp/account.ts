@@ -9,7 +9,6 @@ import type { Settings } from './settings.ts'
 export type Address = compute_v1.Schema$Address
 export type BackendService = compute_v1.Schema$BackendService
 export type Disk = compute_v1.Schema$Disk
-export type EndpointGroup = compute_v1.Schema$NetworkEndpointGroup
 export type Firewall = compute_v1.Schema$Firewall
 export type ForwardingRule = compute_v1.Schema$ForwardingRule
 export type GcpRoute = compute_v1.Schema$Route
@@ -32,7 +31,7 @@ export type Account = Api & {
   snapshots: Collection<Snapshot>
   addresses: Collection<Address>
   healthChecks: Collection<HealthCheck>
-  endpointGroups: Collection<EndpointGroup>
+  endpointGroups: Collection<compute_v1.Schema$NetworkEndpointGroup>
   backendServices: Collection<BackendService>
   forwardingRules: Collection<ForwardingRule>
 }

@@ -3,7 +3,8 @@ import { PluginError, type ResourceKey } from '../sdk/index.ts'
 import type { Account } from './account.ts'
 import { type Collection, type Described, PREFIX } from './api/collection.ts'
 import { GcpError } from './api/errors.ts'
-import { idIn, satisfies } from './api/links.ts'
+import { idIn } from './api/links.ts'
+import { satisfies } from './api/satisfies.ts'
 import { bears, type Kind, type Mark, markOf } from './ownership.ts'
 
 /** All that one key has in Google's cloud, for the length of one call. It marks what it makes, and touches nothing else. */

@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { Certificate } from '../kit/validate.ts'
 import { BalancerHost } from '../kit/haproxy/index.ts'
+import { Certificate } from '../kit/validate.ts'
 
 const Name = z.string().trim().min(1)
 

@@ -3,17 +3,15 @@ import { tolerate } from '../kit/refusals.ts'
 import { type Network, type NetworkSpec, PluginError, type ResourceKey } from '../sdk/index.ts'
 import type { Call, Driver } from './call.ts'
 import { zoneOf } from './catalog.ts'
+import { type Folder, folders, readFolder } from './folders.ts'
 import { keyInName, nameOf, namePrefixOf, refuseToReplace } from './ownership.ts'
 import { Named } from './place.ts'
 import type { Settings } from './settings.ts'
 import { invoke } from './soap/client.ts'
 import { GONE } from './soap/faults.ts'
-import { read, readLinked, readPresent, type Seen } from './soap/properties.ts'
+import { readLinked } from './soap/properties.ts'
 import { Nothing } from './soap/shapes.ts'
 import { outwait, runTask } from './soap/tasks.ts'
-import { Ref } from './soap/xml.ts'
-
-type Folder = Seen<typeof Named>
 
 export const networks: Driver<NetworkSpec, Network> = {
   async ensure(call, key, spec) {
@@ -53,21 +51,6 @@ export function checkNetworkSpec({ cidr, port_group }: Settings, spec: NetworkSp
   if ((spec.cidr ?? cidr) === cidr && (spec.within ?? port_group) === port_group) return
   const remedy = 'For another, change the settings `port_group` and `cidr`.'
   throw new PluginError('invalid', `The network is the port group "${port_group}", with the range ${cidr}. ${remedy}`)
-}
-
-export const readFolder = (call: Call, id: string): Promise<Folder | undefined> =>
-  read(call, new Ref('Folder', id), Named)
-
-async function folders(call: Call): Promise<Folder[]> {
-  const { folder } = await call.place()
-  const found = await readLinked(call, { type: 'Folder', shape: Named }, { from: folder, path: 'childEntity' })
-  if (found.length === 0) await confirmSight(call)
-  return found
-}
-
-/** vCenter answers alike for what is gone and what the user may no longer see. This throws for the latter. */
-export async function confirmSight(call: Call): Promise<void> {
-  await readPresent(call, (await call.place()).folder, Named)
 }
 
 async function folderUnder(call: Call, key: ResourceKey): Promise<Folder | undefined> {

@@ -6,7 +6,7 @@ import type { Ref } from './soap/xml.ts'
 const within = (group: string, names: string): string[] => names.split(' ').map((name) => `${group}.${name}`)
 
 /** All that the plugin's calls take, by the object that they are needed on. */
-export const PRIVILEGES = {
+const PRIVILEGES = {
   folder: [
     ...within('Folder', 'Create Delete'),
     ...within('VirtualMachine.Inventory', 'CreateFromExisting Delete'),

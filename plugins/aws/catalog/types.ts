@@ -13,7 +13,7 @@ const MOST_VOLUMES = 100
 
 const GPU_RESOURCES: Record<string, string> = { NVIDIA: 'nvidia.com/gpu', AMD: 'amd.com/gpu' }
 
-export type Hardware = Pick<MachineType, 'architecture' | 'cpus' | 'memoryMiB' | 'maxVolumes' | 'devices'>
+type Hardware = Pick<MachineType, 'architecture' | 'cpus' | 'memoryMiB' | 'maxVolumes' | 'devices'>
 
 export function machineTypes(call: Call, names: string[]): Promise<MachineType[]> {
   return Promise.all(names.map((name) => machineType(call, name)))
@@ -58,7 +58,7 @@ export async function readType(call: Call, name: string): Promise<InstanceTypeIn
   return type
 }
 
-export async function readOfferings(call: Call, name: string): Promise<string[]> {
+async function readOfferings(call: Call, name: string): Promise<string[]> {
   const offerings = await call.ec2.list('DescribeInstanceTypeOfferings', 'InstanceTypeOfferings', {
     LocationType: 'availability-zone',
     Filters: [exactly('instance-type', name)],

@@ -22,7 +22,7 @@ const Spec = z.object({
   drainSeconds: z.int().min(0).max(3600).default(DEFAULT_DRAIN_SECONDS),
 })
 
-export type Protocol = 'TCP' | 'UDP' | 'TCP_UDP'
+type Protocol = 'TCP' | 'UDP' | 'TCP_UDP'
 
 export type Probe = { HealthCheckProtocol: 'TCP' | 'HTTP'; HealthCheckPort: string; HealthCheckPath?: string }
 
@@ -35,7 +35,7 @@ export type Backend = {
   attributes: Record<string, string>
 }
 
-export type Frontend = { protocol: Protocol; port: number; backend: string }
+type Frontend = { protocol: Protocol; port: number; backend: string }
 
 export type Shape = { frontends: Frontend[]; backends: Backend[]; rules: Rule[] }
 

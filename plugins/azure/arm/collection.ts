@@ -28,7 +28,7 @@ export type Methods<Model> = {
 /** The scope of a list that takes in every resource group. */
 export const EVERY_GROUP = ''
 
-export function isSettled({ provisioningState = 'Succeeded' }: Tracked): boolean {
+function isSettled({ provisioningState = 'Succeeded' }: Tracked): boolean {
   return ['Succeeded', 'Failed', 'Canceled'].includes(provisioningState)
 }
 

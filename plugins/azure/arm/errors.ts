@@ -3,7 +3,7 @@ import { CodedError, withoutUserData } from '../../kit/refusals.ts'
 import type { FailureKind, Shortage } from '../../sdk/index.ts'
 
 /** What Azure said. An operation that failed after it was accepted has no `status`. */
-export type Refusal = { status?: number; code: string; message: string; retryAfterMs?: number }
+type Refusal = { status?: number; code: string; message: string; retryAfterMs?: number }
 
 const Fault = z.object({ code: z.string().catch(''), message: z.string().catch('') })
 const FaultBody = z.object({ error: Fault.extend({ details: z.array(Fault).catch([]) }) })

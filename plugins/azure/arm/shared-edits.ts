@@ -5,9 +5,9 @@ import { isStale } from './errors.ts'
 import type { Conditions } from './operations.ts'
 
 /** Pure, since it may be run many times. It returns its argument when there is nothing to do. Undefined is absent. */
-export type Edit<Model> = (current: Model | undefined) => Model | undefined
+type Edit<Model> = (current: Model | undefined) => Model | undefined
 
-export type Editable<Model> = {
+type Editable<Model> = {
   getSettled(id: string, signal: AbortSignal): Promise<Model | undefined>
   put(id: string, model: Model, signal: AbortSignal, conditions: Conditions): Promise<void>
   remove(id: string, signal: AbortSignal, conditions: Conditions): Promise<void>

@@ -1,12 +1,12 @@
+import { type Lookup, remembered } from '../../kit/remembered.ts'
 import { type Architecture, PluginError } from '../../sdk/index.ts'
 import type { Clients } from '../arm/clients.ts'
 import { ifGone } from '../arm/errors.ts'
-import { type Lookup, remembered } from '../../kit/remembered.ts'
 import type { Size } from './sizes.ts'
 
 type Reference = { publisher: string; offer: string; sku: string; version: string }
 
-export type Image = { urn: string; reference: Reference; architecture: Architecture; generation: string }
+type Image = { urn: string; reference: Reference; architecture: Architecture; generation: string }
 
 const ALIASES = new Map([
   ['debian-12', 'Debian:debian-12:12-gen2:latest'],

@@ -1,6 +1,6 @@
+import { together } from '../../kit/together.ts'
 import { type Catalog, type MachineType, PluginError } from '../../sdk/index.ts'
 import type { Account } from '../account.ts'
-import { together } from '../../kit/together.ts'
 import { priceList } from './prices.ts'
 
 export function catalog(account: Account): Catalog {

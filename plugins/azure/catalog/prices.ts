@@ -1,9 +1,9 @@
 import { z } from 'zod'
+import { type Lookup, remembered } from '../../kit/remembered.ts'
 import { type MachineType, PluginError } from '../../sdk/index.ts'
 import type { Account } from '../account.ts'
-import { type Lookup, remembered } from '../../kit/remembered.ts'
 
-export type Prices = Pick<MachineType, 'pricePerHour' | 'spotPricePerHour'>
+type Prices = Pick<MachineType, 'pricePerHour' | 'spotPricePerHour'>
 
 const Meter = z.object({ productName: z.string(), skuName: z.string(), retailPrice: z.number() })
 const Page = z.object({ Items: z.array(Meter), NextPageLink: z.string().nullish() })
@@ -28,7 +28,7 @@ export function priceList(account: Account): Lookup<Prices> {
 }
 
 /** The list has each size many times: with a Windows licence, as a cloud service, and for Batch at low priority. */
-export function linuxPrices(meters: Meter[]): Prices | undefined {
+function linuxPrices(meters: Meter[]): Prices | undefined {
   const linux = meters.filter(
     ({ productName, retailPrice }) => retailPrice > 0 && !/Windows|Cloud ?Services/i.test(productName),
   )

@@ -56,7 +56,7 @@ export class Sizes {
   }
 }
 
-export function offerOf(skus: ResourceSku[], location: string): Offer {
+function offerOf(skus: ResourceSku[], location: string): Offer {
   const machines = skus.filter(({ resourceType }) => resourceType === 'virtualMachines')
   if (machines.length === 0) {
     throw new PluginError(

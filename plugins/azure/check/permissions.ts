@@ -49,7 +49,7 @@ export const ACTIONS = Object.entries(NEEDED).flatMap(([provider, actions]) =>
 const Grant = z.object({ actions: z.array(z.string()).default([]), notActions: z.array(z.string()).default([]) })
 const Page = z.object({ value: z.array(Grant), nextLink: z.string().nullish() })
 
-export type Grant = z.infer<typeof Grant>
+type Grant = z.infer<typeof Grant>
 
 /** What the credential's roles allow at a scope, which is the id of a subscription or a resource. */
 export async function grantsAt({ clients }: Account, scope: string, signal: AbortSignal): Promise<Grant[]> {
@@ -96,7 +96,7 @@ export async function checkIdentity(account: Account, id: string, signal: AbortS
 }
 
 /** One role's exceptions take nothing from another role. */
-export function allows(grants: Grant[], action: string): boolean {
+function allows(grants: Grant[], action: string): boolean {
   const covers = (pattern: string): boolean =>
     new RegExp(`^${pattern.replace(/[^\w*]/g, '\\$&').replaceAll('*', '.*')}$`, 'i').test(action)
   return grants.some(({ actions, notActions }) => actions.some(covers) && !notActions.some(covers))

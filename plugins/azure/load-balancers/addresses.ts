@@ -1,10 +1,10 @@
 import type { FrontendIPConfiguration, LoadBalancer, PublicIPAddress } from '@azure/arm-network'
+import { together } from '../../kit/together.ts'
 import type { Address, AddressSpec, Iaas, ResourceKey } from '../../sdk/index.ts'
 import type { Account } from '../account.ts'
 import { parseId } from '../arm/ids.ts'
 import { type Place, placeOf } from '../networks/place.ts'
 import { belongsTo, checkOwn, excludes, foreignTags, isMadeUnder, keyIn, nameOf, tagsOf } from '../ownership.ts'
-import { together } from '../../kit/together.ts'
 import { addressAt, internalFrontend, inUse, providePublicIp, sharedId } from './frontends.ts'
 import {
   blankBalancer,

@@ -1,4 +1,5 @@
 import type { LoadBalancer as AzureBalancer } from '@azure/arm-network'
+import { together } from '../../kit/together.ts'
 import { type Iaas, type LoadBalancer, type LoadBalancerSpec, PluginError, type ResourceKey } from '../../sdk/index.ts'
 import type { Account } from '../account.ts'
 import { parseId } from '../arm/ids.ts'
@@ -6,7 +7,6 @@ import { matches } from '../arm/parts.ts'
 import { editFirewall, withAllowances } from '../networks/firewall.ts'
 import { type Place, placeNamed, placeOf } from '../networks/place.ts'
 import { belongsTo, excludes, isMadeUnder, keyIn, nameOf } from '../ownership.ts'
-import { together } from '../../kit/together.ts'
 import { addressAt, provideFrontend, sharedId } from './frontends.ts'
 import {
   allowancesOf,

@@ -17,7 +17,7 @@ import { KIND_TAG, markOf, PREFIX } from '../ownership.ts'
 
 export const SHARED = { public: `${PREFIX}public`, internal: `${PREFIX}internal` }
 
-export type Share = {
+type Share = {
   /** The id of the Azure balancer. */
   balancer: string
   /** The pool's name, with which those of the other parts start. */

@@ -1,6 +1,7 @@
 import type { VirtualMachine, VirtualMachineInstanceView } from '@azure/arm-compute'
 import type { NetworkInterface, PublicIPAddress } from '@azure/arm-network'
 import { SharedReads } from '../../kit/shared-reads.ts'
+import { together } from '../../kit/together.ts'
 import type { Machine } from '../../sdk/index.ts'
 import type { Account } from '../account.ts'
 import { everyItem } from '../arm/clients.ts'
@@ -8,7 +9,6 @@ import type { Collection, Tracked } from '../arm/collection.ts'
 import { ifGone } from '../arm/errors.ts'
 import { addressOf } from '../networks/routes.ts'
 import { keyIn } from '../ownership.ts'
-import { together } from '../../kit/together.ts'
 import { zoneName } from '../zones.ts'
 
 type Status = Machine['status']

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { ResourceGroup } from '@azure/arm-resources'
+import { together } from '../../kit/together.ts'
 import { type Owner, PluginError } from '../../sdk/index.ts'
 import type { Account } from '../account.ts'
 import { ifGone } from '../arm/errors.ts'
 import { PREFIX } from '../ownership.ts'
-import { together } from '../../kit/together.ts'
 import { removeDataGroupIfEmpty } from '../volumes/data-group.ts'
 import type { Place } from './place.ts'
 

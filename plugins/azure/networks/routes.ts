@@ -1,15 +1,15 @@
 import type { Route as AzureRoute, NetworkInterface, RouteTable } from '@azure/arm-network'
 import { Cidr, contains } from '../../kit/ranges.ts'
+import { together } from '../../kit/together.ts'
 import { validate } from '../../kit/validate.ts'
 import { PluginError, type Route, type Routes } from '../../sdk/index.ts'
 import type { Account } from '../account.ts'
 import { matches, revised } from '../arm/parts.ts'
 import { PREFIX } from '../ownership.ts'
-import { together } from '../../kit/together.ts'
 import { editFirewall, podRanges, withPodRanges } from './firewall.ts'
 import { placeOf } from './place.ts'
 
-export const MAX_ROUTES = 400
+const MAX_ROUTES = 400
 
 export function routes(account: Account): Required<Routes> {
   const { edits, interfaces, machines } = account
@@ -72,7 +72,7 @@ export function addressOf(card: NetworkInterface | undefined): string {
   return card?.ipConfigurations?.[0]?.privateIPAddress ?? ''
 }
 
-export function withRoute(table: RouteTable, wanted: AzureRoute): RouteTable {
+function withRoute(table: RouteTable, wanted: AzureRoute): RouteTable {
   const present = table.routes ?? []
   if (present.some((route) => matches(route, wanted))) return table
   const others = present.filter(

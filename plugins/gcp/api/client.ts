@@ -12,7 +12,7 @@ const CALL_TIMEOUT_MS = 60_000
 type Endpoint = 'endpoint' | 'resource_manager_endpoint' | 'iam_endpoint'
 
 export type Reply<Body> = { status: number; headers: object; data: Body }
-export type Send<Body> = (options: MethodOptions) => Promise<Reply<Body>>
+type Send<Body> = (options: MethodOptions) => Promise<Reply<Body>>
 export type Page<Item> = { items?: Item[]; nextPageToken?: string | null }
 
 /** Sends each call once, logged in, and turns whatever goes wrong into one of the four kinds. */

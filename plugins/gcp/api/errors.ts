@@ -4,7 +4,7 @@ import { CodedError } from '../../kit/refusals.ts'
 import { type FailureKind, PluginError, type Shortage } from '../../sdk/index.ts'
 
 /** What Google said, at once or at the end of an operation. `code` is spelt as in operations: RESOURCE_NOT_READY. */
-export type Refusal = { status: number; code: string; message: string; retryAfterMs?: number }
+type Refusal = { status: number; code: string; message: string; retryAfterMs?: number }
 
 const Reasons = z.array(z.object({ reason: z.string().optional() })).catch([])
 const ErrorBody = z.object({

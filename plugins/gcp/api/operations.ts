@@ -14,7 +14,7 @@ type Methods = {
   list(params: object, options: MethodOptions): Promise<Reply<Page<Operation>>>
 }
 
-export type Change = {
+type Change = {
   /** Completes "GCP failed to …". */
   doing: string
   send: (requestId: string, options: MethodOptions) => Promise<Reply<Operation>>

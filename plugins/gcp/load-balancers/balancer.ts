@@ -2,7 +2,8 @@ import { together } from '../../kit/together.ts'
 import type { LoadBalancerSpec } from '../../sdk/index.ts'
 import type { Account, Address } from '../account.ts'
 import type { Collection, Described } from '../api/collection.ts'
-import { idIn, satisfies, zoneIn } from '../api/links.ts'
+import { idIn, zoneIn } from '../api/links.ts'
+import { satisfies } from '../api/satisfies.ts'
 import type { Estate } from '../estate.ts'
 import { isHandedOver } from './addresses.ts'
 import {
@@ -17,7 +18,7 @@ import {
 import { outOfPlace, type Turnover, turnOver } from './members.ts'
 
 /** One thing that a spec demands of Google's resources. `fault` says what is wrong when it does not hold. */
-export type Demand = { fault: string; holds(): Promise<boolean>; meet(): Promise<unknown> }
+type Demand = { fault: string; holds(): Promise<boolean>; meet(): Promise<unknown> }
 
 /**
  * The parts of one balancer. Its forwarding rules share an address, and lead to a backend service for each protocol.

@@ -7,7 +7,7 @@ import type { Place } from './place.ts'
 const PRIORITY = 1000
 const ALL_TRAFFIC = [{ IPProtocol: 'all', ports: [] }]
 
-export type Allowance = {
+type Allowance = {
   from: string[]
   /** Left out, any address of the network's machines. */
   to?: string

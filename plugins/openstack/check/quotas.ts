@@ -7,10 +7,10 @@ import { isFloating } from '../load-balancers/addresses.ts'
 import { rootVolumeGib } from '../machines/launch.ts'
 
 /** By the names that `openstack quota show` has. A negative limit is none. */
-export type Quotas = Record<string, { used: number; limit: number }>
+type Quotas = Record<string, { used: number; limit: number }>
 
 /** So many machines, of any of these flavors. */
-export type Batch = { flavors: Flavor[]; count: number }
+type Batch = { flavors: Flavor[]; count: number }
 
 const Limits = z.object({ absolute: z.record(z.string(), z.number()) })
 const Details = z.record(z.string(), z.object({ used: z.number(), limit: z.number() }))

@@ -4,7 +4,7 @@ import { type Balancer, type Frontend, Member, type Part, type Pool } from '../a
 import type { Cloud } from '../cloud.ts'
 
 /** One call that brings a balancer nearer to its spec. `why` is a clause: `port 80 has no pool`. */
-export type Change = { why: string; make: () => Promise<unknown> }
+type Change = { why: string; make: () => Promise<unknown> }
 
 export type Target = { cloud: Cloud; balancer: Balancer; spec: LoadBalancerSpec; signal: AbortSignal }
 

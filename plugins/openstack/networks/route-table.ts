@@ -7,7 +7,7 @@ import { addressOn, type Place, portsOn, routerAmong } from './place.ts'
 type Hop = Router['routes'][number]
 
 /** The routes of a subnet's router, and the ports that they lead to. */
-export type Table = {
+type Table = {
   place: Place
   portOf(machine: string): Port | undefined
   hopsTo(cidr: string): Hop[]

@@ -6,7 +6,7 @@ import { many, Reference, understand } from './shapes.ts'
 import { type Fields, type Ref, typed } from './xml.ts'
 
 /** What to read of one type of object. The shape's keys are paths of properties, such as `config.uuid`. */
-export type View<Shape extends z.ZodObject> = { type: string; shape: Shape }
+type View<Shape extends z.ZodObject> = { type: string; shape: Shape }
 
 export type Seen<Shape extends z.ZodObject> = z.output<Shape> & { ref: Ref }
 

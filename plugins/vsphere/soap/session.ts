@@ -24,10 +24,10 @@ const User = z.object({ key: z.string(), userName: z.string() })
 
 export type Managers = z.infer<typeof Managers>
 
-export type Access = { url: string; username: string; password: string; ca_certificate?: string | undefined }
+type Access = { url: string; username: string; password: string; ca_certificate?: string | undefined }
 
 /** Calls within one login. */
-export type Link = {
+type Link = {
   managers: Managers
   user: z.infer<typeof User>
   send: <Answer>(request: Request<Answer>) => Promise<Answer>

@@ -12,7 +12,7 @@ export class Ref {
   }
 }
 
-export type Value = string | number | boolean | undefined | Ref | Fields | Value[]
+type Value = string | number | boolean | undefined | Ref | Fields | Value[]
 
 /** An element's children, in the one order that vCenter takes. `@name` is an attribute, and `#text` its text. */
 export type Fields = { [name: string]: Value }

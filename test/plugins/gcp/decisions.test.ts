@@ -1,6 +1,7 @@
 import t from 'tap'
 import { faultIn, GcpError } from '../../../plugins/gcp/api/errors.ts'
-import { satisfies, urlOf } from '../../../plugins/gcp/api/links.ts'
+import { urlOf } from '../../../plugins/gcp/api/links.ts'
+import { satisfies } from '../../../plugins/gcp/api/satisfies.ts'
 import { byMetric, machineCosts } from '../../../plugins/gcp/check/quotas.ts'
 import { chooseRange } from '../../../plugins/gcp/networks/ranges.ts'
 import { shortQuotas } from '../../../plugins/kit/quotas.ts'
