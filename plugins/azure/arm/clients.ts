@@ -77,9 +77,14 @@ function exchange(login: Login | undefined): Policy {
       const { protocol, host } = new URL(request.url)
       if (protocol !== 'https:') throw new PluginError('invalid', `Azure gave a link to ${host} that is not https.`)
       if (login) request.headers.set('authorization', `Bearer ${await login.token()}`)
-      request.timeout = REQUEST_TIMEOUT_MS
+      // The SDK's own timer outlasts a request that fails, and keeps the process from ending.
+      const deadline = AbortSignal.timeout(REQUEST_TIMEOUT_MS)
+      request.abortSignal = request.abortSignal
+        ? AbortSignal.any([request.abortSignal as AbortSignal, deadline])
+        : deadline
       const response = await next(request).catch((error: Error) => {
-        throw new PluginError('transient', `No answer from ${host} to ${doingOf(request)}: ${error.message}`)
+        const why = deadline.aborted ? 'It timed out.' : error.message
+        throw new PluginError('transient', `No answer from ${host} to ${doingOf(request)}: ${why}`)
       })
       if (response.status < 400) return response
       throw new AzureError(doingOf(request), {
