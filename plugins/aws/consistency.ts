@@ -1,9 +1,10 @@
 // EC2 is eventually consistent, and most of its calls have no idempotency token. These make up for both.
 import { setTimeout as sleep } from 'node:timers/promises'
 import { poll } from '../kit/poll.ts'
+import { hasCode, tolerate } from '../kit/refusals.ts'
 import { PluginError, type ResourceKey } from '../sdk/index.ts'
 import type { Call } from './account.ts'
-import { hasCode, NOT_FOUND, tolerate } from './errors.ts'
+import { NOT_FOUND } from './errors.ts'
 
 const WAIT_MS = 15 * 60_000
 const POLLS = 30
@@ -50,7 +51,7 @@ export async function named<Thing>(call: Call, what: string, look: () => Promise
   return thing
 }
 
-export type Tokenless<Thing> = {
+type Tokenless<Thing> = {
   /** All that there are under the key. */
   look(): Promise<Thing[]>
   idOf(thing: Thing): string | undefined
@@ -78,7 +79,7 @@ export async function findOrMake<Thing>(call: Call, kind: Tokenless<Thing>): Pro
   return chosen
 }
 
-export type Tokened = {
+type Tokened = {
   /** The id of a living one under the key. */
   look(): Promise<string | undefined>
   /** Answers with the id, unless the token has led to one that is dead. */

@@ -1,9 +1,10 @@
 // What a spec comes to in AWS's terms.
 import { z } from 'zod'
-import { Port } from '../../kit/ranges.ts'
+import { ANYWHERE, Port } from '../../kit/ranges.ts'
+import { listenerOn } from '../../kit/specs.ts'
 import { validate } from '../../kit/validate.ts'
 import { type Listener, type LoadBalancerSpec, PluginError } from '../../sdk/index.ts'
-import { ANYWHERE, SourceRange } from '../networks/ranges.ts'
+import { SourceRange } from '../networks/ranges.ts'
 import type { Rule } from '../security-groups.ts'
 
 const MAX_LISTENERS = 50
@@ -16,12 +17,12 @@ const KUBE_PROXY_PORT = 10256
 const PATH_MTU: Rule = { protocol: 'icmp', from: 3, to: 4, source: ANYWHERE }
 
 const Spec = z.object({
-  listeners: z.array(z.object({ protocol: z.enum(['TCP', 'UDP']), port: Port, targetPort: Port })),
+  listeners: z.array(listenerOn(Port)),
   sourceRanges: z.array(SourceRange),
   drainSeconds: z.int().min(0).max(3600).default(DEFAULT_DRAIN_SECONDS),
 })
 
-export type Protocol = 'TCP' | 'UDP' | 'TCP_UDP'
+type Protocol = 'TCP' | 'UDP' | 'TCP_UDP'
 
 export type Probe = { HealthCheckProtocol: 'TCP' | 'HTTP'; HealthCheckPort: string; HealthCheckPath?: string }
 
@@ -34,7 +35,7 @@ export type Backend = {
   attributes: Record<string, string>
 }
 
-export type Frontend = { protocol: Protocol; port: number; backend: string }
+type Frontend = { protocol: Protocol; port: number; backend: string }
 
 export type Shape = { frontends: Frontend[]; backends: Backend[]; rules: Rule[] }
 

@@ -1,11 +1,13 @@
 import type { Subnet } from '@aws-sdk/client-ec2'
 import { z } from 'zod'
-import { Cidr, Port, prefixOf } from '../../kit/ranges.ts'
+import { Cidr, prefixOf } from '../../kit/ranges.ts'
+import { tolerate } from '../../kit/refusals.ts'
+import { Opening } from '../../kit/specs.ts'
 import { validate } from '../../kit/validate.ts'
 import type { Network, NetworkSpec, ResourceKey } from '../../sdk/index.ts'
 import type { Call } from '../account.ts'
 import { elect, insist } from '../consistency.ts'
-import { IN_USE, NOT_FOUND, OUT_OF_DATE, tolerate } from '../errors.ts'
+import { IN_USE, NOT_FOUND, OUT_OF_DATE } from '../errors.ts'
 import { checkUnchanged, type Driver, refuseToReplace } from '../resources.ts'
 import { deleteGroup, isGroupId, searchGroups } from '../security-groups.ts'
 import { exactly, madeUnder, marked, ownedBy, soughtBy, tagOf } from '../tags.ts'
@@ -24,15 +26,7 @@ const Spec = z.object({
     .string()
     .regex(/^vpc-[\da-f]+$/, 'expected the id of a VPC, such as vpc-0a1b2c3d')
     .optional(),
-  openings: z
-    .array(
-      z.object({
-        port: Port,
-        ranges: z.array(SourceRange),
-        protocol: z.literal('UDP').optional(),
-      }),
-    )
-    .default([]),
+  openings: z.array(Opening.extend({ ranges: z.array(SourceRange) })).default([]),
 })
 
 export const readNetworkSpec = (spec: NetworkSpec): z.output<typeof Spec> => validate(Spec, spec, 'network')

@@ -2,6 +2,7 @@ import { ComputeManagementClient } from '@azure/arm-compute'
 import { createComputeManagement } from '@azure/arm-compute/api'
 import { NetworkManagementClient } from '@azure/arm-network'
 import { ResourceManagementClient } from '@azure/arm-resources'
+import { jsonIn, retryAfterMsIn } from '../../kit/http.ts'
 import { PluginError } from '../../sdk/index.ts'
 import type { Settings } from '../settings.ts'
 import { AzureError, faultIn } from './errors.ts'
@@ -76,25 +77,21 @@ function exchange(login: Login | undefined): Policy {
       const { protocol, host } = new URL(request.url)
       if (protocol !== 'https:') throw new PluginError('invalid', `Azure gave a link to ${host} that is not https.`)
       if (login) request.headers.set('authorization', `Bearer ${await login.token()}`)
-      request.timeout = REQUEST_TIMEOUT_MS
+      // The SDK's own timer outlasts a request that fails, and keeps the process from ending.
+      const deadline = AbortSignal.timeout(REQUEST_TIMEOUT_MS)
+      request.abortSignal = request.abortSignal
+        ? AbortSignal.any([request.abortSignal as AbortSignal, deadline])
+        : deadline
       const response = await next(request).catch((error: Error) => {
-        throw new PluginError('transient', `No answer from ${host} to ${doingOf(request)}: ${error.message}`)
+        const why = deadline.aborted ? 'It timed out.' : error.message
+        throw new PluginError('transient', `No answer from ${host} to ${doingOf(request)}: ${why}`)
       })
       if (response.status < 400) return response
-      const seconds = Number(response.headers.get('retry-after'))
       throw new AzureError(doingOf(request), {
-        ...faultIn(parsed(response.bodyAsText)),
+        ...faultIn(jsonIn(response.bodyAsText)),
         status: response.status,
-        ...(seconds > 0 && response.status === 429 && { retryAfterMs: seconds * 1000 }),
+        ...(response.status === 429 && { retryAfterMs: retryAfterMsIn(response.headers.get('retry-after')) }),
       })
     },
-  }
-}
-
-function parsed(body: string | null | undefined): unknown {
-  try {
-    return JSON.parse(body ?? '')
-  } catch {
-    return undefined
   }
 }

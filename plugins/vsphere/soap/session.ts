@@ -1,8 +1,9 @@
 import { z } from 'zod'
+import { hasCode } from '../../kit/refusals.ts'
 import { unlessAborted } from '../../kit/shared-reads.ts'
 import { PluginError } from '../../sdk/index.ts'
 import { exchange, type Line, NotSoap, type Request } from './exchange.ts'
-import { Fault, isFault } from './faults.ts'
+import { Fault } from './faults.ts'
 import { Reference } from './shapes.ts'
 import { Ref } from './xml.ts'
 
@@ -23,10 +24,10 @@ const User = z.object({ key: z.string(), userName: z.string() })
 
 export type Managers = z.infer<typeof Managers>
 
-export type Access = { url: string; username: string; password: string; ca_certificate?: string | undefined }
+type Access = { url: string; username: string; password: string; ca_certificate?: string | undefined }
 
 /** Calls within one login. */
-export type Link = {
+type Link = {
   managers: Managers
   user: z.infer<typeof User>
   send: <Answer>(request: Request<Answer>) => Promise<Answer>
@@ -53,7 +54,7 @@ export class Session {
     try {
       return await attempt(login)
     } catch (error) {
-      if (!isFault(error, /^NotAuthenticated$/)) throw error
+      if (!hasCode(error, /^NotAuthenticated$/)) throw error
       this.#forget(login)
       return attempt(this.#current())
     }
