@@ -3,6 +3,7 @@ import { chmod, mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { run, searchPath } from '../kit/run.ts'
+import { unlessAborted } from '../kit/shared-reads.ts'
 import { type OperationContext, PluginError, type Wagon } from '../sdk/index.ts'
 import { isCloudifys, pythonFor } from './fit.ts'
 
@@ -53,7 +54,7 @@ async function build(wagon: Wagon): Promise<string> {
 
 export async function withEnvironment<Result>(
   wagon: Wagon,
-  { log }: OperationContext,
+  { log, signal }: OperationContext,
   work: (folder: string) => Promise<Result>,
 ): Promise<Result> {
   for (const [digest, { folder, madeAt, users }] of environments) {
@@ -70,7 +71,7 @@ export async function withEnvironment<Result>(
   }
   environment.users++
   try {
-    return await work(await environment.folder)
+    return await work(await unlessAborted(environment.folder, signal))
   } finally {
     environment.users--
   }

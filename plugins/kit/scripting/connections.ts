@@ -1,11 +1,12 @@
 import { hash } from 'node:crypto'
 import type ssh2 from 'ssh2'
+import { unlessAborted } from '../shared-reads.ts'
 import { type Attempt, type Connection, connectPatiently, KeyRefused, refuseStranger } from '../ssh.ts'
 
 /** With `onFirstMeeting`, the key that the host shows is taken, and told to that. */
 export type Entry = Attempt & { onFirstMeeting?: (hostKey: string) => Promise<void> }
 
-type Line = { opening: Promise<Connection>; users: number; idling?: NodeJS.Timeout }
+type Line = { opening: Promise<Connection>; wanted: AbortController; users: number; idling?: NodeJS.Timeout }
 
 /** sshd allows ten by default, and counts one for a moment after it has closed. */
 const SESSIONS_PER_CONNECTION = 5
@@ -13,10 +14,17 @@ const IDLE_MS = 30_000
 
 const lines = new Map<string, Set<Line>>()
 
-function lineFor({ hostKeys: _hostKeys, ...login }: Entry, open: () => Promise<Connection>): [Line, () => void] {
+/** It is opened under a signal of its own, so that the end of the operation that came first is not the others'. */
+function newLine(entry: Attempt): Line {
+  const wanted = new AbortController()
+  return { opening: connectPatiently(entry, wanted.signal), wanted, users: 0 }
+}
+
+function lineFor(entry: Attempt): [Line, () => void] {
+  const { hostKeys: _hostKeys, isFirstMeeting: _isFirstMeeting, ...login } = entry
   const name = hash('sha256', JSON.stringify(login))
   const siblings = lines.get(name) ?? new Set()
-  const line = [...siblings].find(({ users }) => users < SESSIONS_PER_CONNECTION) ?? { opening: open(), users: 0 }
+  const line = [...siblings].find(({ users }) => users < SESSIONS_PER_CONNECTION) ?? newLine(entry)
   function forget(): void {
     siblings.delete(line)
     if (siblings.size === 0 && lines.get(name) === siblings) lines.delete(name)
@@ -32,15 +40,14 @@ export async function withConnection<Result>(
   signal: AbortSignal,
   work: (client: ssh2.Client) => Promise<Result>,
 ): Promise<Result> {
-  const isFirstMeeting = entry.onFirstMeeting !== undefined
-  const [line, forget] = lineFor(entry, () => connectPatiently({ ...entry, isFirstMeeting }, signal))
+  const attempt = { ...entry, isFirstMeeting: entry.onFirstMeeting !== undefined }
+  const [line, forget] = lineFor(attempt)
   line.users++
   clearTimeout(line.idling)
-  let connection: Connection | undefined
   try {
-    connection = await line.opening
+    const connection = await unlessAborted(line.opening, signal)
     connection.hold(true)
-    refuseStranger({ ...entry, isFirstMeeting }, connection.hostKey)
+    refuseStranger(attempt, connection.hostKey)
     await entry.onFirstMeeting?.(connection.hostKey)
     return await work(connection.client)
   } catch (error) {
@@ -49,9 +56,17 @@ export async function withConnection<Result>(
     // A new machine may not have taken its keys yet.
     throw error instanceof KeyRefused ? new Error(error.message) : error
   } finally {
-    if (--line.users === 0) {
-      connection?.hold(false)
-      line.idling = setTimeout(() => (forget(), connection?.client.end()), IDLE_MS).unref()
-    }
+    if (--line.users === 0) setAside(line, forget)
   }
+}
+
+/** One that is still being opened is given up. */
+function setAside(line: Line, forget: () => void): void {
+  const onceOpen = (step: (connection: Connection) => unknown): void => void line.opening.then(step, () => {})
+  line.wanted.abort()
+  onceOpen(({ hold }) => hold(false))
+  line.idling = setTimeout(() => {
+    forget()
+    onceOpen(({ client }) => client.end())
+  }, IDLE_MS).unref()
 }
