@@ -1,18 +1,16 @@
 import { once } from 'node:events'
 import { connect } from 'node:net'
-import { dirname } from 'node:path/posix'
 import { pipeline } from 'node:stream'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import type ssh2 from 'ssh2'
 import { relayOutput } from '../output.ts'
-import { quote } from '../quote.ts'
-import { type Ending, KILL_AFTER_SECONDS, RUN_VARIABLE } from '../supervise.ts'
+import { type Ending, KILL_AFTER_SECONDS } from '../supervise.ts'
 import { type Entry, withConnection } from './connections.ts'
-import { ctxUrlOf, FOLDER_VARIABLE, type Job, launchLine, type Site } from './job.ts'
+import { ctxUrlOf, type Job, type Site } from './job.ts'
+import { blockOf } from './remote-block.ts'
 
-/** `baseDir` is where the job's folder is made. */
-export type Manner = { useSudo?: boolean | null | undefined; baseDir?: string | null | undefined }
+type Manner = { useSudo?: boolean | null | undefined; baseDir?: string | null | undefined }
 
 /** A host that is reached by SSH. It needs Bash and coreutils, and nothing of ours stays on it. */
 export function remote(entry: Entry, manner: Manner = {}): Site {
@@ -53,55 +51,6 @@ async function openTunnel(
   }
 }
 
-/**
- * All of the job, as one block for Bash's standard input: so no secret is in any arguments, and a block that arrives in
- * part does nothing. The end of that input, by our choice or by a broken connection, ends all that the job has started.
- */
-function blockOf(job: Job, { baseDir }: Manner): string {
-  const run = crypto.randomUUID()
-  const folders = new Set(Object.keys(job.files).map(dirname))
-  const files = Object.entries(job.files).map(
-    ([name, content]) => `base64 -d <<<${Buffer.from(content).toString('base64') || "''"} >${quote(name)}`,
-  )
-  const variables = Object.entries({ ...job.env, [RUN_VARIABLE]: run })
-  return `{
-base=${baseDir ? quote(baseDir) : '${TMPDIR:-/tmp}'}
-folder=$(mkdir -p "$base" && mktemp -d "$base"/slipway-run-XXXXXXXXXX) || exit
-trap 'rm -rf "$folder"' EXIT
-(
-  set -e
-  cd "$folder"
-  mkdir -p ${[...folders].map(quote).join(' ')}
-  ${files.join('\n')}
-  chmod -R u+x .
-) || exit
-exec 3<&0
-set -m
-(
-  export ${FOLDER_VARIABLE}=$folder
-  ${variables.map(([name, value]) => `export ${name}=${quote(value)}`).join('\n')}
-  exec "$BASH" --norc -c ${quote(launchLine(job))}
-) </dev/null 3<&- &
-job=$!
-set +m
-(
-  read -r _ <&3
-  trap '' TERM
-  tell() { kill "-$1" -- "-$job" $(grep -lsazx ${RUN_VARIABLE}=${run} /proc/[0-9]*/environ | cut -d/ -f3); }
-  tell TERM
-  for _ in {1..${KILL_AFTER_SECONDS * 10}}; do tell 0 && sleep 0.1 || break; done
-  tell KILL
-) >/dev/null 2>&1 &
-watcher=$!
-wait "$job" 2>/dev/null
-status=$?
-kill "$watcher" 2>/dev/null
-wait "$watcher" 2>/dev/null
-exit "$status"
-}
-`
-}
-
 async function perform(client: ssh2.Client, job: Job, manner: Manner): Promise<Ending> {
   const { signal } = job
   signal.throwIfAborted()
@@ -112,7 +61,7 @@ async function perform(client: ssh2.Client, job: Job, manner: Manner): Promise<E
     channel.once('exit', (status: number | null, killedBy?: string) => resolve({ status, killedBy: killedBy ?? null }))
     channel.once('close', () => resolve(undefined)).on('error', () => {})
   })
-  channel.write(blockOf(job, manner))
+  channel.write(blockOf(job, manner.baseDir))
 
   const over = new AbortController()
   async function giveUp(): Promise<undefined> {
