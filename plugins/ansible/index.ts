@@ -15,6 +15,9 @@ const Inputs = z.strictObject({
   known_hosts: z.string().optional(),
 })
 
+/** For `~`, Ansible takes the home in the account's passwd entry, which may not exist or be read-only. */
+const IN_OWN_HOME = { ansible_remote_tmp: '$HOME/.ansible/tmp' }
+
 /** Writes what SSH needs, and returns the settings that point at it. */
 async function sshSettings(inputs: z.infer<typeof Inputs>, home: string): Promise<NodeJS.ProcessEnv> {
   const write = async (name: string, text = ''): Promise<string> => {
@@ -39,14 +42,16 @@ const run: Operation = {
       throw new PluginError('invalid', `The package has no playbook '${inputs.playbook}'.`, { cause })
     })
     return inSandbox({}, async ({ folder, account, env: basics }) => {
-      const playbook = account ? join(folder, 'package', relative(root, original)) : original
-      if (account) await cp(root, join(folder, 'package'), { recursive: true, verbatimSymlinks: true })
+      const playbook = join(folder, 'package', relative(root, original))
+      // A copy, since every deployment of the blueprint shares the original.
+      await cp(root, join(folder, 'package'), { recursive: true, verbatimSymlinks: true })
       const env = { ...basics, ...(await sshSettings(inputs, folder)) }
       await handOver(folder, account, context.signal)
       const { failure, report } = await runPlaybook({
         source: { playbook },
         variables: asText(inputs.vars) as JsonObject,
         inventory: inputs.inventory && asText(inputs.inventory),
+        localVariables: IN_OWN_HOME,
         cwd: dirname(playbook),
         env,
         account,

@@ -18,19 +18,20 @@ export function requirements(host: Host): Requirement[] {
 }
 
 function kubectl(architecture: Architecture, host: Host): Requirement {
-  const folder = process.getuid?.() === 0 ? '/usr/local/bin' : join(homedir(), '.local/bin')
+  // Asked only when it is needed, since an account may have no home.
+  const folder = (): string => (process.getuid?.() === 0 ? '/usr/local/bin' : join(homedir(), '.local/bin'))
   return {
     name: 'kubectl',
     check: async () =>
-      (await findProgram('kubectl')) ? undefined : `kubectl is not on PATH. It would go into ${folder}.`,
+      (await findProgram('kubectl')) ? undefined : `kubectl is not on PATH. It would go into ${folder()}.`,
     async fix(signal) {
       const { sha256 } = await obtain(
         { name: 'kubectl', version: DEFAULT_VERSIONS.kubectl, architecture },
         host,
         signal,
       )
-      await mkdir(folder, { recursive: true })
-      await copyFile(artifactPath(host, sha256), join(folder, 'kubectl'))
+      await mkdir(folder(), { recursive: true })
+      await copyFile(artifactPath(host, sha256), join(folder(), 'kubectl'))
     },
   }
 }

@@ -1,8 +1,9 @@
 import { spawn } from 'node:child_process'
 import { access, constants, stat } from 'node:fs/promises'
 import { delimiter, isAbsolute, join } from 'node:path'
+import type { Account } from './accounts.ts'
 
-export type RunOptions = {
+type RunOptions = {
   signal: AbortSignal
   /** Written to the program's standard input. Secrets go here, never in its arguments. */
   input?: string
@@ -11,7 +12,7 @@ export type RunOptions = {
   /** Open files that the program inherits, as descriptors 3 and up. */
   descriptors?: number[]
   /** Left out, the caller's own. */
-  account?: { uid: number; gid: number } | undefined
+  account?: Account | undefined
 }
 
 /** Not on an ordinary user's PATH on Debian, nor on root's after `su`. */
@@ -70,7 +71,7 @@ export async function findProgram(name: string): Promise<string | undefined> {
   return undefined
 }
 
-async function isProgram(path: string): Promise<boolean> {
+export async function isProgram(path: string): Promise<boolean> {
   try {
     await access(path, constants.X_OK)
     return (await stat(path)).isFile()

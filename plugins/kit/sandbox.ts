@@ -1,25 +1,14 @@
-import { randomInt } from 'node:crypto'
-import {
-  chmodSync,
-  chownSync,
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  rmdirSync,
-  unlinkSync,
-  writeFileSync,
-} from 'node:fs'
+import { chmodSync, chownSync, mkdirSync, mkdtempSync, rmdirSync, unlinkSync, writeFileSync } from 'node:fs'
 import { readdir } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
+import { type Account, withAccount } from './accounts.ts'
 import { run, searchPath } from './run.ts'
-
-export type Account = { uid: number; gid: number }
 
 /** By a path that may have folders. */
 export type Files = Record<string, string | Uint8Array>
 
-export type Sandbox = {
+type Sandbox = {
   folder: string
   /** Undefined when the manager is not root, and so has no account to give but its own. */
   account: Account | undefined
@@ -27,33 +16,17 @@ export type Sandbox = {
   env: NodeJS.ProcessEnv
 }
 
-const NOBODY = 65534
-/** Ids that no distribution gives out: far up, or in a container that maps only the first 65,536, a small gap. */
-const FREE_GROUPS = { anywhere: [1_879_048_192, 2_147_352_575], confined: [60_578, 61_183] } as const
+/** Most versions of macOS have no C.UTF-8, and Ansible does not start in a locale that is missing. */
+export const UTF8_LOCALE = process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8'
 
-const groupsInUse = new Set<number | undefined>()
+const REMOVAL_MS = 60_000
 
-/**
- * Every run is `nobody`, so that one script can stop what another started, and has a group of its own. Linux then keeps
- * its environment, its memory and its folder from all the others.
- */
-export function newAccount(): Account | undefined {
-  if (process.getuid?.() !== 0) return undefined
-  const isConfined = process.platform === 'linux' && !readFileSync('/proc/self/gid_map', 'utf8').includes('4294967295')
-  const [first, last] = isConfined ? FREE_GROUPS.confined : FREE_GROUPS.anywhere
-  for (
-    let gid = first + randomInt(last - first), tries = last - first;
-    tries > 0;
-    tries--, gid = gid < last ? gid + 1 : first
-  ) {
-    if (!groupsInUse.has(gid)) return { uid: NOBODY, gid }
-  }
-  throw new Error('Too many scripts run here at once.')
-}
-
-function passedOn(): NodeJS.ProcessEnv {
+function environmentIn(folder: string, account: Account | undefined): NodeJS.ProcessEnv {
   const names: string[] = process.env.SLIPWAY_PASS_ENV?.match(/[^\s,]+/g) ?? []
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => names.includes(name)))
+  // Under a read-only root it may be the only place to write in. Root's own may be closed to another account.
+  if (!account) names.push('TMPDIR')
+  const passedOn = Object.entries(process.env).filter(([name]) => names.includes(name))
+  return { PATH: searchPath(), HOME: folder, LANG: UTF8_LOCALE, ...Object.fromEntries(passedOn) }
 }
 
 /** `account` may enter it and write there, and no other run may. */
@@ -74,23 +47,22 @@ export async function handOver(folder: string, account: Account | undefined, sig
 }
 
 /** Gives other people's code a folder with these files in it. The calls are few and small, and cost less unqueued. */
-export async function inSandbox<Result>(files: Files, work: (sandbox: Sandbox) => Promise<Result>): Promise<Result> {
-  const account = newAccount()
-  const folder = newFolder(account)
-  groupsInUse.add(account?.gid)
-  try {
-    for (const [name, content] of Object.entries(files)) {
-      const file = join(folder, name)
-      if (name.includes('/')) mkdirSync(dirname(file), { recursive: true })
-      writeFileSync(file, content)
-      // Whatever the umask is. The folder is what keeps others out.
-      for (let path = file; path !== folder; path = dirname(path)) chmodSync(path, 0o755)
+export function inSandbox<Result>(files: Files, work: (sandbox: Sandbox) => Promise<Result>): Promise<Result> {
+  return withAccount(async (account) => {
+    const folder = newFolder(account)
+    try {
+      for (const [name, content] of Object.entries(files)) {
+        const file = join(folder, name)
+        if (name.includes('/')) mkdirSync(dirname(file), { recursive: true })
+        writeFileSync(file, content)
+        // Whatever the umask is. The folder is what keeps others out.
+        for (let path = file; path !== folder; path = dirname(path)) chmodSync(path, 0o755)
+      }
+      return await work({ folder, account, env: environmentIn(folder, account) })
+    } finally {
+      await removeFolder(folder, Object.keys(files))
     }
-    return await work({ folder, account, env: { PATH: searchPath(), HOME: folder, LANG: 'C.UTF-8', ...passedOn() } })
-  } finally {
-    await removeFolder(folder, Object.keys(files))
-    groupsInUse.delete(account?.gid)
-  }
+  })
 }
 
 /** Node's own recursive removal can be led out of a tree by a process that swaps a folder for a link. `rm` cannot. */
@@ -99,6 +71,14 @@ export async function removeFolder(folder: string, names: string[] = []): Promis
     for (const name of names) if (!name.includes('/')) unlinkSync(join(folder, name))
     rmdirSync(folder)
   } catch {
-    await run('rm', ['-rf', '--', folder], { signal: AbortSignal.timeout(60_000) }).catch(() => {})
+    const tryTo = (program: string, ...args: string[]): Promise<boolean> =>
+      run(program, args, { signal: AbortSignal.timeout(REMOVAL_MS) }).then(
+        () => true,
+        () => false,
+      )
+    if ((await tryTo('rm', '-rf', '--', folder)) || process.getuid?.() === 0) return
+    // Only root can empty a folder that a script has made read-only.
+    await tryTo('chmod', '-R', 'u+rwx', folder)
+    await tryTo('rm', '-rf', '--', folder)
   }
 }

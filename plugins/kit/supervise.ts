@@ -2,8 +2,8 @@ import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { readdir, readFile } from 'node:fs/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
+import type { Account } from './accounts.ts'
 import { type OnLine, relayOutput } from './output.ts'
-import type { Account } from './sandbox.ts'
 
 export type Supervision = {
   cwd: string
@@ -72,7 +72,10 @@ async function endAll(find: () => Promise<number[]>): Promise<void> {
   for (const pid of await find()) tell(pid, 'SIGKILL')
 }
 
-/** Those that have left the process group. An account's group is the run's own, and cannot be shed as a variable can. */
+/**
+ * Those that have left the process group, which only Linux shows. An account's group is the run's own, and cannot be
+ * shed as a variable can.
+ */
 async function offspringOf(run: string, account: Account | undefined): Promise<number[]> {
   const [file, sign] = account ? ['status', `\nGid:\t${account.gid}\t`] : ['environ', `${RUN_VARIABLE}=${run}`]
   const found: number[] = []

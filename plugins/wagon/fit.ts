@@ -5,10 +5,12 @@ import { PluginError, type WagonNeeds } from '../sdk/index.ts'
 
 const Python = z.object({ program: z.string(), minor: z.int(), platform: z.string(), hasPip: z.boolean() })
 
-export type Python = z.infer<typeof Python>
+type Python = z.infer<typeof Python>
 
-const DESCRIBE = `import importlib.util, json, sys, sysconfig
-print(json.dumps({"program": sys.executable, "minor": sys.version_info[1], "platform": sysconfig.get_platform(),
+/** A Python for macOS may be built for both processors, and runs the wheels of the one that it is on. */
+const DESCRIBE = `import importlib.util, json, platform, sys, sysconfig
+print(json.dumps({"program": sys.executable, "minor": sys.version_info[1],
+  "platform": sysconfig.get_platform().replace("universal2", platform.machine()),
   "hasPip": importlib.util.find_spec("ensurepip") is not None}))`
 
 /** Slipway has modules of its own in place of these. */

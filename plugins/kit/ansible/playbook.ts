@@ -1,10 +1,10 @@
-import { constants, cp, readFile, writeFile } from 'node:fs/promises'
+import { constants, cp, mkdir, readFile, writeFile } from 'node:fs/promises'
 import { delimiter, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { z } from 'zod'
 import { type Json, type JsonObject, PluginError } from '../../sdk/index.ts'
 import { findProgram } from '../run.ts'
-import { handOver, newFolder, removeFolder } from '../sandbox.ts'
+import { handOver, newFolder, removeFolder, UTF8_LOCALE } from '../sandbox.ts'
 import { describeEnding, type Supervision, supervise } from '../supervise.ts'
 
 export type Play = Supervision & {
@@ -13,6 +13,8 @@ export type Play = Supervision & {
   variables: JsonObject
   /** As in a YAML inventory. Left out, the one that ANSIBLE_INVENTORY names, or else localhost. */
   inventory?: Json | undefined
+  /** The variables of localhost, whether the inventory lists it or not. */
+  localVariables?: JsonObject
   flags?: string[]
 }
 
@@ -45,7 +47,8 @@ export async function requireAnsible(): Promise<string> {
 }
 
 /** Variables go in a private file, since a process's arguments are public. */
-export async function runPlaybook({ source, variables, inventory, flags = [], ...how }: Play): Promise<PlayResult> {
+export async function runPlaybook(play: Play): Promise<PlayResult> {
+  const { source, variables, inventory, localVariables, flags = [], ...how } = play
   const program = await requireAnsible()
   const folder = newFolder(how.account)
   const write = async (name: string, content: Json): Promise<string> => {
@@ -60,12 +63,16 @@ export async function runPlaybook({ source, variables, inventory, flags = [], ..
       `--extra-vars=@${await write('variables.json', variables)}`,
       'playbook' in source ? source.playbook : await write('role.json', [{ hosts: 'localhost', roles: [source.role] }]),
     ]
+    if (localVariables) {
+      await mkdir(join(folder, 'host_vars'))
+      await write('host_vars/localhost.json', localVariables)
+    }
     // Another account may not reach Slipway's own files.
     const callbacks = how.account ? join(folder, 'callbacks') : CALLBACKS
     if (how.account) await cp(CALLBACKS, callbacks, { recursive: true })
     await handOver(folder, how.account, how.signal)
     const env = {
-      LANG: 'C.UTF-8',
+      LANG: UTF8_LOCALE,
       ...how.env,
       ANSIBLE_CALLBACK_PLUGINS: [callbacks, how.env.ANSIBLE_CALLBACK_PLUGINS].filter(Boolean).join(delimiter),
       SLIPWAY_REPORT: join(folder, 'report.json'),

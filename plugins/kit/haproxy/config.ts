@@ -1,7 +1,8 @@
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import { z } from 'zod'
-import { Port } from '../ranges.ts'
 import { type Listener, type LoadBalancerSpec, PluginError } from '../../sdk/index.ts'
+import { NOBODY } from '../accounts.ts'
+import { Port } from '../ranges.ts'
 import { validate } from '../validate.ts'
 
 export type HaproxyConfig = {
@@ -60,8 +61,8 @@ export function haproxyConfig(spec: Omit<LoadBalancerSpec, 'network'>, placement
     '  no strict-limits',
     // After a reload every member counts as healthy until its first check.
     '  max-spread-checks 50ms',
-    '  uid 65534',
-    '  gid 65534',
+    `  uid ${NOBODY}`,
+    `  gid ${NOBODY}`,
     'defaults',
     '  mode tcp',
     '  option tcpka',
@@ -76,7 +77,7 @@ export function haproxyConfig(spec: Omit<LoadBalancerSpec, 'network'>, placement
     ...checked.listeners.flatMap((listener) => [...frontend(listener, checked, place), ...backends(listener, checked)]),
     '',
   ].join('\n')
-  const revision = createHash('sha256').update(body).digest('hex')
+  const revision = hash('sha256', body)
   return { text: `global\n  description ${revision}\n${body}`, revision }
 }
 
@@ -117,7 +118,7 @@ function backends({ port, targetPort }: Listener, { members, healthCheck, sticky
 
 /** Consistent hashing goes by id. Numbered by position, members would trade clients whenever one left. */
 function serverId(address: string): number {
-  return createHash('sha256').update(address).digest().readUInt32BE() >>> 1 || 1
+  return hash('sha256', address, 'buffer').readUInt32BE() >>> 1 || 1
 }
 
 function sortedSet(values: string[]): string[] {

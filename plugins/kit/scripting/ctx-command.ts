@@ -12,7 +12,7 @@ import type { Outcome, Session } from './session.ts'
 /** What only the caller can do, since the path is one of its computer, and of its account. */
 export class Errand {
   readonly kind: 'file' | 'archive' | 'folder'
-  /** Empty for a new temporary one, where a file gets `name`. */
+  /** Empty for a place of the caller's choosing, where a file or a folder gets `name`. */
   readonly target: string
   readonly name: string
   readonly content: Buffer | Readable | undefined
@@ -173,7 +173,7 @@ export function commandOf(session: Session): Command {
     blueprint: areaOf('blueprint'),
     deployment: areaOf('deployment'),
     operation: areaOf('operation', { retry }),
-    plugin: areaOf('plugin', { workdir: () => new Errand('folder', session.workdir) }),
+    plugin: areaOf('plugin', { workdir: () => new Errand('folder', '', session.workdir) }),
     logger: branch(Object.fromEntries(Object.entries(LEVELS).map(([name, level]) => [name, logAt(level)]))),
     send_event: logAt('info'),
     ...resourcesOf(session),

@@ -1,9 +1,9 @@
 import { z } from 'zod'
 import { HOST_KEYS, type Login, type NodeInstance, type OperationContext, PluginError } from '../../sdk/index.ts'
+import { type Account, withAccount } from '../accounts.ts'
 import { loginOf } from '../bootstrap/access.ts'
 import { HostKeys, PrivateKey } from '../logins.ts'
 import { run } from '../run.ts'
-import { newAccount } from '../sandbox.ts'
 import { SSH_PORT } from '../ssh.ts'
 import { validate } from '../validate.ts'
 import type { Entry } from './connections.ts'
@@ -33,9 +33,10 @@ export async function addressOf(host: NodeInstance): Promise<string | undefined>
 async function readKeyFile(path: string, { kept, tenancy, signal }: OperationContext): Promise<string> {
   const generated = await kept.get<string>(keyFileEntry(path))
   if (generated) return generated.value
-  const account = (await tenancy.isAdministrator()) ? undefined : newAccount()
   const file = path.replace(/^~(?=\/)/, process.env.HOME ?? '')
-  return run('head', ['-c', String(LARGEST_KEY_FILE), '--', file], { signal, account }).catch(() => {
+  const readAs = (account?: Account): Promise<string> =>
+    run('head', ['-c', String(LARGEST_KEY_FILE), '--', file], { signal, account })
+  return ((await tenancy.isAdministrator()) ? readAs() : withAccount(readAs)).catch(() => {
     signal.throwIfAborted()
     throw new PluginError(
       'invalid',

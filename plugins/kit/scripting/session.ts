@@ -48,10 +48,10 @@ export class Session {
     }
   }
 
-  /** It outlasts the operation, on whichever computer that runs. */
+  /** The name of a folder that outlasts the operation. Only the computer that runs it knows where that can be. */
   get workdir(): string {
     const { deployment, plugin } = this.context.occasion
-    return `/var/tmp/slipway-${deployment.uid}-${plugin.name.replaceAll(/\W/g, '_')}`
+    return `slipway-${deployment.uid}-${plugin.name.replaceAll(/\W/g, '_')}`
   }
 
   async nodeOf(instance: NodeInstance): Promise<JsonObject> {

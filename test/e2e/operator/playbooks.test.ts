@@ -27,6 +27,10 @@ await t.test('ansible.run', { timeout: 300_000 }, async (t) => {
     t.ok(events.some(({ message }) => message.startsWith('TASK [set_stats]')))
   })
 
+  await t.test('a module may leave files on the worker, though its account has no home', async (t) => {
+    t.match(await play([{ copy: { content: 'x', dest: 'made' } }]), { status: 'terminated' })
+  })
+
   await t.test('a failure says why', async (t) => {
     t.match(await play([{ fail: { msg: 'No luck.' } }]), { status: 'failed', error: /No luck\./ })
     t.match(await play([{ no_such_module: {} }]), { status: 'failed', error: /no_such_module/ })

@@ -27,6 +27,10 @@ class _Plugin(Record):
         return self["workdir"]
 
 
+def _lasting_folder():
+    return "/var/tmp" if os.access("/var/tmp", os.W_OK) else os.environ.get("TMPDIR") or "/tmp"
+
+
 def _new_folder():
     return tempfile.mkdtemp(dir=os.environ.get("SLIPWAY_DOWNLOADS"))
 
@@ -48,7 +52,7 @@ class CloudifyContext(object):
         self.blueprint = Record(facts["blueprint"])
         self.deployment = _Deployment(facts["deployment"])
         self.operation = Record(facts["operation"], retry=self._retry)
-        self.plugin = _Plugin(facts["plugin"], workdir=begun["workdir"])
+        self.plugin = _Plugin(facts["plugin"], workdir=os.path.join(_lasting_folder(), begun["workdir"]))
         self.tenant = {"name": facts["tenant_name"]}
         self.logger = init_cloudify_logger(EventHandler(), "ctx")
         # No agent is installed, so a machine's user data needs nothing for one.
