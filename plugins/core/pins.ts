@@ -1,10 +1,10 @@
-import { readFile } from 'node:fs/promises'
-import { ENTRIES, parseManifests, putAgent, putScripts } from '../kit/bootstrap/index.ts'
+import { ENTRIES, parseManifests, putAgent, putGuest, putScripts } from '../kit/bootstrap/index.ts'
 import { entryOf, resolveTag, tagsIn } from '../kit/kubernetes/containers/index.ts'
 import { type BinaryName, DEFAULT_VERSIONS } from '../kit/toolchain/index.ts'
 import type { Json, Pin, PlannedNode, Resource, Survey } from '../sdk/index.ts'
 import { areNeighbours, compareVersions, FIRST_VERSION, VERSION } from '../sdk/release.ts'
-import { METRICS_SERVER, readManifests } from './drivers/manifests.ts'
+import { readManifests } from './drivers/manifests.ts'
+import { METRICS_SERVER } from './drivers/metrics-server.ts'
 import { imageEntryOf } from './operations/node.ts'
 import { isOfKind } from './resources.ts'
 
@@ -48,7 +48,7 @@ async function ofPool(pool: Resource<'pool'>, survey: Survey): Promise<Pin[]> {
     [ENTRIES.agent]: () => putAgent(blobs),
     [ENTRIES.agentRelease]: async () => VERSION,
     [ENTRIES.bootstrap]: () => putScripts(blobs),
-    ...(guest && { [ENTRIES.guest(pool.cloud)]: async () => blobs.put(await readFile(guest.file, 'utf8')) }),
+    ...(guest && { [ENTRIES.guest(pool.cloud)]: () => putGuest(guest, blobs) }),
   }
   return [binary('node', 'refresh'), ...(await ownParts(parts, 'refresh', survey))]
 }

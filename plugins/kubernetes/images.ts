@@ -2,6 +2,7 @@ import { ClusterApi } from '../kit/bootstrap/cluster-api.ts'
 import {
   type Digests,
   entryOf,
+  lockTags,
   loginsFor,
   type Mirrors,
   resolveTag,
@@ -19,24 +20,16 @@ export async function asLocked(object: AnyObject, lock: Lock): Promise<AnyObject
   return withDigests(object, digests)
 }
 
-/** A tag that cannot be resolved is locked as that, or a later repair would roll its pods onto whatever it means then. */
 export async function lockImages(object: AnyObject, api: ObjectApi, context: OperationContext): Promise<Digests> {
-  const { lock, ledger, signal } = context
-  async function resolve(tag: string): Promise<string | null> {
-    const [cluster] = await ledger.list({ kind: 'cluster' })
-    try {
-      if (tagsIn(await api.find(referenceTo(object))).includes(tag)) throw new Error('it runs by its tag already')
-      const mirrors = (cluster?.spec as ClusterSpec | undefined)?.registryMirrors ?? {}
-      return await resolveTag(tag, { mirrors, logins: await loginsFor(object, api), signal })
-    } catch (error) {
-      signal.throwIfAborted()
-      context.log('warning', unresolved(tag, (error as Error).message))
-      return null
-    }
+  const { ledger, log, signal } = context
+  if (tagsIn(object).length === 0) return {}
+  const [cluster] = await ledger.list({ kind: 'cluster' })
+  const mirrors = (cluster?.spec as ClusterSpec | undefined)?.registryMirrors ?? {}
+  async function resolve(tag: string): Promise<string> {
+    if (tagsIn(await api.find(referenceTo(object))).includes(tag)) throw new Error('it runs by its tag already')
+    return resolveTag(tag, { mirrors, logins: await loginsFor(object, api), signal })
   }
-  const digests: Digests = {}
-  for (const tag of tagsIn(object)) digests[tag] = await lock.pin(entryOf(tag), () => resolve(tag))
-  return digests
+  return lockTags(object, context, { resolve, warn: (message) => log('warning', message) })
 }
 
 /** From the plan, since the cluster may be yet to be built. */

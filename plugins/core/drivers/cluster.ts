@@ -21,10 +21,12 @@ import {
 import { settleAftermath } from './aftermath.ts'
 import { attach, detach, isAttached } from './attached/index.ts'
 import { ensureAutoscalerKeys } from './autoscaler-keys.ts'
-import { offerSnapshots, readManifests, setMetricsServer } from './manifests.ts'
+import { readManifests } from './manifests.ts'
 import { machineKeysOf, membersOf } from './members.ts'
+import { setMetricsServer } from './metrics-server.ts'
 import { cloudIdOf, type Relations, related } from './related.ts'
 import { maintain } from './upkeep.ts'
+import { offerSnapshots } from './volume-snapshots.ts'
 
 type Context = DriverContext<'cluster'>
 

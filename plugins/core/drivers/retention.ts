@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { ClusterApi } from '../../kit/bootstrap/index.ts'
 import type { DeploymentContext } from '../../sdk/index.ts'
-import { hasSnapshots } from './manifests.ts'
+import { hasSnapshots } from './volume-snapshots.ts'
 
 export const DRIVER = 'csi.slipway.io'
 

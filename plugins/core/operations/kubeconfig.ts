@@ -7,8 +7,8 @@ import {
   withJoinToken,
   withToken,
 } from '../../kit/bootstrap/index.ts'
+import { insist } from '../../kit/insist.ts'
 import { changeKept } from '../../kit/kept.ts'
-import { poll } from '../../kit/poll.ts'
 import { type OperationContext, PluginError } from '../../sdk/index.ts'
 import { refuseTaken } from '../drivers/attached/index.ts'
 import { propertiesOf } from './node.ts'
@@ -40,12 +40,8 @@ async function refuseWeak(api: ClusterApi): Promise<void> {
 
 function refuseClosed(api: ClusterApi, kubeconfig: string, signal: AbortSignal): Promise<void> {
   return withJoinToken(api, 'Shows whether nodes can join.', async (token) => {
-    const logIn = (): Promise<boolean | undefined> =>
-      ClusterApi.as(withToken(kubeconfig, token), signal, mayDoAnything).then(
-        () => true,
-        () => undefined,
-      )
-    await poll('the token', { everyMs: 250, withinMs: TOKEN_WORKS_WITHIN_MS, signal }, logIn).catch(() => {
+    const logIn = (): Promise<boolean> => ClusterApi.as(withToken(kubeconfig, token), signal, mayDoAnything)
+    await insist({ everyMs: 250, withinMs: TOKEN_WORKS_WITHIN_MS, signal }, logIn).catch(() => {
       signal.throwIfAborted()
       throw new PluginError(
         'invalid',

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto'
 import type { Architecture, BuiltClusterSpec, KeptValues, Machine, Oidc } from '../../sdk/index.ts'
 import { poll } from '../poll.ts'
+import { addressAt } from '../ranges.ts'
 import type { Shell } from '../ssh.ts'
 import { onMachine } from './access.ts'
 import { ADMIN_KUBECONFIG, ClusterApi, PROVIDER_KUBECONFIG, parseManifests } from './cluster-api.ts'
@@ -47,9 +48,7 @@ const SNAPSHOT = '/var/lib/slipway/restored.tar.gz'
 export const endpointAt = (address: string): string => `https://${address}:6443`
 
 /** The tenth address of the Services' range, by convention. */
-export function dnsAddressOf({ serviceCidr }: BuiltClusterSpec): string {
-  return serviceCidr.replace(/(\d+)\/\d+$/, (_range, last: string) => String(Number(last) + 10))
-}
+export const dnsAddressOf = ({ serviceCidr }: BuiltClusterSpec): string => addressAt(serviceCidr, 10)
 
 /** Has the control plane run on just these machines, applies `manifests`, and returns its endpoint. */
 export async function buildControlPlane(

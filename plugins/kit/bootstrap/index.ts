@@ -31,6 +31,7 @@ export {
   lockKubernetesVersion,
   lockScripts,
   putAgent,
+  putGuest,
   putScripts,
   refuseDistantAgent,
 } from './locked.ts'

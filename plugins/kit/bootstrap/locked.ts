@@ -1,6 +1,6 @@
+import { createReadStream } from 'node:fs'
 import { readdir, readFile } from 'node:fs/promises'
 import { json } from 'node:stream/consumers'
-import { createReadStream } from 'node:fs'
 import {
   type Architecture,
   type Blobs,
@@ -66,6 +66,9 @@ export async function lockKubernetesVersion(asked: string | undefined, { lock }:
 export const putAgent = async (blobs: Pick<Blobs, 'put'>): Promise<string> =>
   blobs.put(await readFile(AGENT_BUNDLE, 'utf8'))
 
+export const putGuest = async ({ file }: NonNullable<Iaas['guest']>, blobs: Pick<Blobs, 'put'>): Promise<string> =>
+  blobs.put(await readFile(file, 'utf8'))
+
 export async function releasedScripts(): Promise<Scripts> {
   const read = async (name: string): Promise<string[]> => [name, await readFile(new URL(name, SCRIPTS_FOLDER), 'utf8')]
   return Object.fromEntries(await Promise.all((await readdir(SCRIPTS_FOLDER)).sort().map(read)))
@@ -129,7 +132,7 @@ export async function lockGuest(
   cloud: string,
   { lock, blobs, iaas: { guest } }: BuildContext,
 ): Promise<string | undefined> {
-  return guest && lock.pin(ENTRIES.guest(cloud), async () => blobs.put(await readFile(guest.file, 'utf8')))
+  return guest && lock.pin(ENTRIES.guest(cloud), () => putGuest(guest, blobs))
 }
 
 export async function lockScripts({ lock, blobs }: DeploymentContext): Promise<Scripts> {

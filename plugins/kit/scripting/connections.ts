@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto'
 import type ssh2 from 'ssh2'
 import { unlessAborted } from '../shared-reads.ts'
-import { type Attempt, type Connection, connectPatiently, KeyRefused, refuseStranger } from '../ssh.ts'
+import { type Attempt, type Connection, connectPatiently, KeyRefused, refuseStranger } from '../ssh-connection.ts'
 
 /** With `onFirstMeeting`, the key that the host shows is taken, and told to that. */
 export type Entry = Attempt & { onFirstMeeting?: (hostKey: string) => Promise<void> }

@@ -7,6 +7,7 @@ import {
   parseManifests,
   withToken,
 } from '../../../kit/bootstrap/index.ts'
+import { insist } from '../../../kit/insist.ts'
 import { changeKept } from '../../../kit/kept.ts'
 import { poll } from '../../../kit/poll.ts'
 import {
@@ -94,18 +95,10 @@ export function attach(
 /** Leaves the cluster as it was, but for the volumes that it has gained. It may be gone, so it is given only a while. */
 export async function detach(key: string, context: DriverContext): Promise<void> {
   const { host, kept, signal } = context
-  let fault = ''
-  const attempt = (): Promise<boolean> =>
-    ClusterApi.use(context, (api) => clear(api, key)).then(
-      () => true,
-      (error: Error) => {
-        fault = error.message
-        return false
-      },
-    )
-  await poll('the cluster', { everyMs: 2000, withinMs: ANSWER_WITHIN_MS, signal }, attempt).catch(() => {
+  const patience = { everyMs: 2000, withinMs: ANSWER_WITHIN_MS, signal }
+  await insist(patience, () => ClusterApi.use(context, (api) => clear(api, key))).catch((error: Error) => {
     signal.throwIfAborted()
-    host.progress(`The cluster still has Slipway's Nodes and accounts, since it has failed: ${fault}`)
+    host.progress(`The cluster still has Slipway's Nodes and accounts, since it has failed: ${error.message}`)
   })
   await kept.delete(PROVIDER_KUBECONFIG)
 }

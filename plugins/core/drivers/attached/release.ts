@@ -1,7 +1,7 @@
 import type { ClusterApi, Manifest } from '../../../kit/bootstrap/index.ts'
 import type { JsonObject } from '../../../sdk/index.ts'
-import { hasSnapshots } from '../manifests.ts'
 import { DRIVER } from '../retention.ts'
+import { hasSnapshots } from '../volume-snapshots.ts'
 
 // With the provider gone, nobody would ever take its finalizers away.
 

@@ -24,7 +24,7 @@ export function vacate(names: string[], context: DeploymentContext): Promise<voi
     const pace = { everyMs: 1000, withinMs: EMPTY_WITHIN_MS, signal: context.signal }
     await poll('their last pod', pace, async () => {
       const hasDisks = (await nodes()).some(({ status }) => Object(status).volumesInUse?.length > 0)
-      return (!hasDisks && (await pods()).length === 0) || undefined
+      return !hasDisks && (await pods()).length === 0
     })
   })
 }

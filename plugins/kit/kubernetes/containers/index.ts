@@ -1,10 +1,11 @@
 import { z } from 'zod'
+import type { DeploymentContext } from '../../../sdk/index.ts'
 import type { AnyObject, ObjectApi } from '../index.ts'
-import { pullSecretsIn } from './pods.ts'
+import { type Digests, pullSecretsIn, tagsIn } from './pods.ts'
 import { DOCKER_HUB, type Logins } from './registry.ts'
 
 export { type Digests, tagsIn, withDigests } from './pods.ts'
-export { type Access, type Mirrors, resolveTag } from './registry.ts'
+export { type Mirrors, resolveTag } from './registry.ts'
 
 const DockerConfig = z.object({
   auths: z.record(z.string(), z.object({ auth: z.string(), username: z.string(), password: z.string() }).partial()),
@@ -15,6 +16,27 @@ export const entryOf = (tag: string): string => `container/${tag}`
 
 export const unresolved = (tag: string, reason: string): string =>
   `The image ${tag} is not locked, so nodes may pull different ones: ${reason}. Name it by its digest, or let Slipway reach its registry.`
+
+type Resolver = { resolve: (tag: string) => Promise<string>; warn: (message: string) => void }
+
+/** A tag that cannot be resolved is locked as that, or a later repair would roll its pods onto whatever it means then. */
+export async function lockTags(
+  object: unknown,
+  { lock, signal }: Pick<DeploymentContext, 'lock' | 'signal'>,
+  { resolve, warn }: Resolver,
+): Promise<Digests> {
+  const digests: Digests = {}
+  for (const tag of tagsIn(object)) {
+    digests[tag] = await lock.pin(entryOf(tag), () =>
+      resolve(tag).catch((error: Error) => {
+        signal.throwIfAborted()
+        warn(unresolved(tag, error.message))
+        return null
+      }),
+    )
+  }
+  return digests
+}
 
 function loginsOf(secret: AnyObject | undefined): [string, string][] {
   const { auths } = DockerConfig.parse(JSON.parse(atob(Object(secret).data['.dockerconfigjson'])))
