@@ -1,8 +1,9 @@
 import { dump } from 'js-yaml'
 import { z } from 'zod'
+import { forgetAttributes } from '../kit/operations.ts'
 import { Session } from '../kit/scripting/session.ts'
 import type { Json, JsonObject } from '../sdk/index.ts'
-import { forgetAll, task } from './settings.ts'
+import { task } from './settings.ts'
 
 const FromPackage = z.object({
   content: z.object({
@@ -39,5 +40,5 @@ export const cloudInit = {
       json_config: JSON.stringify(config),
     })
   }),
-  delete: task(async (_inputs, context) => forgetAll(context)),
+  delete: task(async (_inputs, context) => forgetAttributes(context.instance)),
 }

@@ -1,8 +1,9 @@
 import { z } from 'zod'
+import { forgetAttributes } from '../kit/operations.ts'
 import { type JsonObject, type OperationContext, PluginError } from '../sdk/index.ts'
 import { BlueprintConfig, Child, ensureBlueprint, ensureDeployment, isOwn, removeBlueprint } from './children.ts'
 import { removeSecrets } from './own-secrets.ts'
-import { forgetAll, refuseOtherManager, settingsOf, task } from './settings.ts'
+import { refuseOtherManager, settingsOf, task } from './settings.ts'
 import { copyCapabilities, deploymentIdOf, observing } from './shared-resource.ts'
 
 /** They name the parent's own nodes. */
@@ -71,7 +72,7 @@ const remove = task(async (_inputs, context) => {
   const blueprint = Object(instance.runtimeProperties.blueprint)
   if (!blueprint.external_resource) await removeBlueprint(blueprint.id, context)
   await removeSecrets(context)
-  forgetAll(context)
+  forgetAttributes(context.instance)
 })
 
 /** A blueprint never changes, so the archive as it is now gets an id of its own. */

@@ -1,8 +1,9 @@
 import type { Operation, Plugin } from '../sdk/index.ts'
 import { cloudInit } from './cloud-init.ts'
 import { blueprint, component, proxy } from './component.ts'
-import { password, sshKey } from './keys.ts'
+import { password } from './password.ts'
 import { sharedResource } from './shared-resource.ts'
+import { sshKey } from './ssh-key.ts'
 
 const modules: Record<string, Record<string, Operation['run']>> = {
   'cloudify_types.blueprint': blueprint,

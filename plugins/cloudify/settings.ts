@@ -1,4 +1,5 @@
 import type { z } from 'zod'
+import { isMapping } from '../kit/json.ts'
 import { validate } from '../kit/validate.ts'
 import { type Json, type JsonObject, type Operation, type OperationContext, PluginError } from '../sdk/index.ts'
 
@@ -10,7 +11,7 @@ export const task =
 
 /** Cloudify's types give null and empty text for what is left out. */
 function withoutBlanks(value: Json, depth: number): Json {
-  if (depth === 0 || typeof value !== 'object' || value === null || Array.isArray(value)) return value
+  if (depth === 0 || !isMapping(value)) return value
   const given = Object.entries(value).filter(([, part]) => part !== null && part !== '')
   return Object.fromEntries(given.map(([name, part]) => [name, withoutBlanks(part, depth - 1)]))
 }
@@ -23,10 +24,6 @@ export async function settingsOf<Settings>(
 ): Promise<Settings> {
   const given = { ...(await instance.properties()), ...inputs }
   return validate(schema, withoutBlanks(given, 3), `properties of ${instance.node.id}`)
-}
-
-export function forgetAll({ instance: { runtimeProperties } }: OperationContext): void {
-  for (const name of Object.keys(runtimeProperties)) delete runtimeProperties[name]
 }
 
 /** For a node's first operation. */

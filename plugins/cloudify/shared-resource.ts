@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util'
 import { z } from 'zod'
+import { forgetAttributes } from '../kit/operations.ts'
 import { type Json, type JsonObject, type Neighbour, type OperationContext, PluginError } from '../sdk/index.ts'
-import { forgetAll, refuseOtherManager, settingsOf, task } from './settings.ts'
+import { refuseOtherManager, settingsOf, task } from './settings.ts'
 
 const Shared = z.object({ resource_config: z.object({ deployment: z.object({ id: z.string() }) }) })
 const Run = z.object({
@@ -57,7 +58,7 @@ export const sharedResource = {
   disconnect_deployment: task(async (_inputs, context) => {
     if (context.instance.runtimeProperties.deployment)
       await context.tenancy.deployments.setUsed(deploymentIdOf(context), false)
-    forgetAll(context)
+    forgetAttributes(context.instance)
   }),
   execute_workflow: task(async (inputs, context) => {
     const { workflow_id: workflow, parameters, timeout: seconds } = await settingsOf(Run, inputs, context)

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { withoutNulls } from '../kit/json.ts'
 import type { Demand, Needs, PlannedNode } from '../sdk/index.ts'
 import { NetworkProperties } from './operations/network.ts'
 import { CapacityTypes } from './operations/pool.ts'
@@ -19,7 +20,7 @@ const is = (type: string, node: PlannedNode): boolean => node.typeHierarchy.incl
 /** Undefined for properties that are wrong, or known only at install. The node's own operation judges those. */
 function read<Properties>(schema: z.ZodType<Properties>, { properties }: PlannedNode): Properties | undefined {
   if (properties.use_external_resource === true) return undefined
-  return schema.safeParse(Object.fromEntries(Object.entries(properties).filter(([, value]) => value !== null))).data
+  return schema.safeParse(withoutNulls(properties)).data
 }
 
 function demandOf(node: PlannedNode): Demand | undefined {

@@ -10,6 +10,8 @@ export const isOfKind =
   (resource: Resource): resource is Resource & Resource<Kind> =>
     resource.kind === kind
 
+export const isWanted = ({ phase }: Pick<Resource, 'phase'>): boolean => phase === 'pending' || phase === 'ready'
+
 /** For what another resource stands on. */
 export function made<Kind extends ResourceKind>(resource: Resource, kind: Kind): Made<Kind> {
   if (resource.kind !== kind) throw new PluginError('invalid', `The ${describe(resource)} is not a ${kind}.`)

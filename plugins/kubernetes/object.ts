@@ -13,6 +13,7 @@ import {
   readinessOf,
   referenceTo,
 } from '../kit/kubernetes/index.ts'
+import { forgetAttributes } from '../kit/operations.ts'
 import { poll } from '../kit/poll.ts'
 import { type OperationContext, PluginError } from '../sdk/index.ts'
 import { asLocked, lockImages } from './images.ts'
@@ -41,8 +42,7 @@ async function discard(reference: Reference, { api, owner, patienceMs, context }
       (await api.find(reference))?.metadata.annotations?.[OWNER_ANNOTATION] !== owner
     await poll(`${name} to go`, { everyMs: POLL_MS, withinMs: patienceMs, signal: context.signal }, isGone)
   }
-  const { runtimeProperties } = context.instance
-  for (const attribute of Object.keys(runtimeProperties)) delete runtimeProperties[attribute]
+  forgetAttributes(context.instance)
 }
 
 async function untilReady(reference: Reference, { api, patienceMs, context }: Subject): Promise<AnyObject> {

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { ClusterApi } from '../../kit/bootstrap/index.ts'
+import { ClusterApi, ENTRIES } from '../../kit/bootstrap/index.ts'
 import { type OperationContext, PluginError } from '../../sdk/index.ts'
 import { AddOnProperties, addOnSpec } from './add-ons.ts'
 import { networkOf, operationsOf } from './node.ts'
@@ -27,7 +27,7 @@ const DNS = { apiVersion: 'v1', kind: 'Service', metadata: { name: 'kube-dns', n
 
 /** A distribution adds to the number, as in v1.34.3+k3s1. */
 function serverVersion(context: OperationContext): Promise<string> {
-  return context.lock.pin('version/kubernetes', async () => {
+  return context.lock.pin(ENTRIES.version('kubernetes'), async () => {
     const { gitVersion } = JSON.parse(await ClusterApi.use(context, (api) => api.get('/version')))
     return KubernetesVersion.parse(String(gitVersion).replace(/[+-].*/, ''))
   })

@@ -7,14 +7,14 @@ import {
   importImage,
   lockKubernetesVersion,
 } from '../../kit/bootstrap/index.ts'
-import { validate } from '../../kit/validate.ts'
-import { type BuiltClusterSpec, type Operation, type OperationContext, PluginError } from '../../sdk/index.ts'
-import { isOfKind } from '../resources.ts'
+import { operation, operationWith } from '../../kit/operations.ts'
+import { type BuiltClusterSpec, type OperationContext, PluginError } from '../../sdk/index.ts'
+import { isOfKind, isWanted } from '../resources.ts'
 import { AddOnProperties, addOnSpec } from './add-ons.ts'
-import { networkOf, operationsOf, ownResources, targetResources } from './node.ts'
+import { allOfKind, networkOf, operationsOf, ownResources, targetResources } from './node.ts'
 import { needsOverlay, range, refuseOverlap } from './pod-network.ts'
 import { confirmLost, prepareUpgrade, restore, snapshot } from './recovery.ts'
-import { checkStatus, heal, operation } from './resource.ts'
+import { checkStatus, heal } from './resource.ts'
 import { ScalingProperties, scalingSpec } from './scaling.ts'
 import { KubernetesVersion } from './units.ts'
 import { UpkeepProperties, upkeepSpec } from './upkeep.ts'
@@ -87,27 +87,20 @@ const lifecycle = operationsOf({
   attributes: ({ endpoint }) => ({ endpoint }),
 })
 
-const loadImage: Operation = {
-  async run(inputs, context) {
-    const { digest } = validate(z.object({ digest: z.hash('sha256') }), inputs, 'inputs')
-    // First for future nodes: one that is being made then gets it either there or here.
-    await addImage(digest, context.kept)
-    const pools = new Set((await context.ledger.list({ kind: 'pool' })).map(({ key }) => key))
-    for (const { key, name, parent, phase, state } of (await context.ledger.list({ kind: 'machine' })).filter(
-      isOfKind('machine'),
-    )) {
-      if (!pools.has(parent ?? '') || state?.status !== 'running' || (phase !== 'ready' && phase !== 'pending'))
-        continue
-      const iaas = await context.ledger.cloudOf(key)
-      await importImage(state, digest, { ...context, iaas }).catch(async (error: unknown) => {
-        if (error instanceof PluginError && error.kind === 'invalid') await dropImage(digest, context.kept)
-        throw error
-      })
-      context.log('info', `Loaded the image on ${name}`)
-    }
-    return null
-  },
-}
+const loadImage = operationWith(z.object({ digest: z.hash('sha256') }), async ({ digest }, context) => {
+  // First for future nodes: one that is being made then gets it either there or here.
+  await addImage(digest, context.kept)
+  const pools = new Set((await allOfKind('pool', context)).map(({ key }) => key))
+  for (const { key, name, parent, state } of (await allOfKind('machine', context)).filter(isWanted)) {
+    if (!pools.has(parent ?? '') || state?.status !== 'running') continue
+    const iaas = await context.ledger.cloudOf(key)
+    await importImage(state, digest, { ...context, iaas }).catch(async (error: unknown) => {
+      if (error instanceof PluginError && error.kind === 'invalid') await dropImage(digest, context.kept)
+      throw error
+    })
+    context.log('info', `Loaded the image on ${name}`)
+  }
+})
 
 async function healWithBalancers(context: OperationContext): Promise<void> {
   await heal(context)

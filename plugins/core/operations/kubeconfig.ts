@@ -9,10 +9,10 @@ import {
 } from '../../kit/bootstrap/index.ts'
 import { insist } from '../../kit/insist.ts'
 import { changeKept } from '../../kit/kept.ts'
+import { operation } from '../../kit/operations.ts'
 import { type OperationContext, PluginError } from '../../sdk/index.ts'
 import { refuseTaken } from '../drivers/attached/index.ts'
 import { propertiesOf } from './node.ts'
-import { operation } from './resource.ts'
 
 const Properties = z.object({ text: z.string(), context: z.string().trim().min(1).optional() })
 

@@ -1,4 +1,6 @@
 import { z } from 'zod'
+import { withoutNulls } from '../../kit/json.ts'
+import { operation } from '../../kit/operations.ts'
 import { validate } from '../../kit/validate.ts'
 import {
   type JsonObject,
@@ -45,18 +47,50 @@ export async function propertiesOf<Properties>(
   schema: z.ZodType<Properties>,
   { instance }: OperationContext,
 ): Promise<Properties> {
-  const given = Object.entries(await instance.properties()).filter(([, value]) => value !== null)
-  return validate(schema, Object.fromEntries(given), `properties of ${instance.node.id}`)
+  return validate(schema, withoutNulls(await instance.properties()), `properties of ${instance.node.id}`)
 }
 
 export function ownResources({ ledger, instance }: OperationContext): Promise<Resource[]> {
   return ledger.list({ owner: instance.id })
 }
 
+export async function ownResource<Kind extends ResourceKind>(
+  kind: Kind,
+  context: OperationContext,
+): Promise<(Resource & Resource<Kind>) | undefined> {
+  return (await ownResources(context)).find(isOfKind(kind))
+}
+
+export async function installed<Kind extends ResourceKind>(
+  kind: Kind,
+  context: OperationContext,
+): Promise<Resource & Resource<Kind>> {
+  const resource = await ownResource(kind, context)
+  if (resource) return resource
+  throw new PluginError('invalid', 'It is not installed.')
+}
+
+/** Those of the whole deployment. */
+export async function allOfKind<Kind extends ResourceKind>(
+  kind: Kind,
+  { ledger }: OperationContext,
+): Promise<(Resource & Resource<Kind>)[]> {
+  return (await ledger.list({ kind })).filter(isOfKind(kind))
+}
+
 /** The resources of the instances that this one has relationships to. */
 export async function targetResources({ ledger, instance }: OperationContext): Promise<Resource[]> {
   const owners = new Set(instance.targets.map(({ id }) => id))
   return (await Promise.all([...owners].map((owner) => ledger.list({ owner })))).flat()
+}
+
+/** The machine at the far end of the relationship whose operation is running. */
+export async function linkedMachine({
+  ledger,
+  relationship,
+}: OperationContext): Promise<Resource<'machine'> | undefined> {
+  if (!relationship) throw new PluginError('invalid', "This is a relationship's operation.")
+  return (await ledger.list({ owner: relationship.target.id })).find(isOfKind('machine'))
 }
 
 export async function targetOf<Kind extends ResourceKind>(kind: Kind, context: OperationContext): Promise<Made<Kind>> {
@@ -122,22 +156,14 @@ export function operationsOf<Kind extends ResourceKind, Properties>(
   type: NodeType<Kind, Properties>,
 ): Record<'create' | 'update', Operation> {
   return {
-    create: {
-      async run(_inputs, context) {
-        await ensure(type, context)
-        return null
-      },
-    },
-    update: {
-      async run(_inputs, context) {
-        const before = await ownResources(context)
-        before.forEach(refuseLost)
-        const { key, revision } = await ensure(type, context)
-        // The spec is as it was, so it is the cloud that has drifted.
-        const isUntouched = before.some((known) => known.key === key && known.revision === revision)
-        if (isUntouched) await context.ledger.converge(key)
-        return null
-      },
-    },
+    create: operation((context) => ensure(type, context)),
+    update: operation(async (context) => {
+      const before = await ownResources(context)
+      before.forEach(refuseLost)
+      const { key, revision } = await ensure(type, context)
+      // The spec is as it was, so it is the cloud that has drifted.
+      const isUntouched = before.some((known) => known.key === key && known.revision === revision)
+      if (isUntouched) await context.ledger.converge(key)
+    }),
   }
 }

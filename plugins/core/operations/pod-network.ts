@@ -1,8 +1,8 @@
 import { z } from 'zod'
 import { overlaps, prefixOf } from '../../kit/ranges.ts'
 import { type OperationContext, PluginError } from '../../sdk/index.ts'
-import { isOfKind, type Made } from '../resources.ts'
-import { networkOf } from './node.ts'
+import type { Made } from '../resources.ts'
+import { allOfKind, networkOf } from './node.ts'
 
 // Whether a cluster's pods will be able to reach each other.
 
@@ -52,9 +52,9 @@ export async function refuseUnconnected(
 
   const pools = await context.ledger.list({ kind: 'pool' })
   const inUse = new Set([cluster.parent, ...pools.map(({ parent }) => parent)])
-  const others = (await context.ledger.list({ kind: 'network' }))
-    .filter(isOfKind('network'))
-    .flatMap(({ key, name, state }) => (state && key !== network.key && inUse.has(key) ? [{ name, ...state }] : []))
+  const others = (await allOfKind('network', context)).flatMap(({ key, name, state }) =>
+    state && key !== network.key && inUse.has(key) ? [{ name, ...state }] : [],
+  )
   refuseOverlap({
     [`The network ${network.name}`]: network.state.cidr,
     ...Object.fromEntries(others.map(({ name, cidr }) => [`the network ${name}`, cidr])),

@@ -2,13 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { isDeepStrictEqual } from 'node:util'
 import { z } from 'zod'
 import { ClusterApi } from '../../kit/bootstrap/index.ts'
+import { operation } from '../../kit/operations.ts'
 import { type Bounds, type OperationContext, PluginError, type Resource } from '../../sdk/index.ts'
-import { isOfKind } from '../resources.ts'
-import { labelOf, lockedImage, networkOf, operationsOf, ownResources, targetOf } from './node.ts'
+import { installed, labelOf, lockedImage, networkOf, operationsOf, ownResource, targetOf } from './node.ts'
 import { refuseUnconnected } from './pod-network.ts'
 import { replace } from './replacement.ts'
+import { checkStatus, driftOf, findDrift, heal } from './resource.ts'
 import { Bytes, Millicores } from './units.ts'
-import { checkStatus, driftOf, findDrift, heal, operation } from './resource.ts'
 
 /** Leaves room for the suffix of its machines' names. */
 const LONGEST_NAME = 40
@@ -84,18 +84,12 @@ const lifecycle = operationsOf({
 
 /** What `clusters scale` set stands, unless the blueprint's own bounds have changed since. */
 async function boundsInForce(declared: Bounds, context: OperationContext): Promise<Bounds & { declared?: Bounds }> {
-  const spec = (await ownResources(context)).find(isOfKind('pool'))?.spec
+  const spec = (await ownResource('pool', context))?.spec
   return spec && isDeepStrictEqual(spec.declared, declared) ? { min: spec.min, max: spec.max, declared } : declared
 }
 
-async function ownPool(context: OperationContext): Promise<Resource<'pool'>> {
-  const pool = (await ownResources(context)).find(isOfKind('pool'))
-  if (pool) return pool
-  throw new PluginError('invalid', 'It is not installed.')
-}
-
 async function machinesOf(context: OperationContext): Promise<Resource[]> {
-  return context.ledger.list({ parent: (await ownPool(context)).key })
+  return context.ledger.list({ parent: (await installed('pool', context)).key })
 }
 
 /** The provider gives a Node its pool's label when it initialises it. */
@@ -108,7 +102,7 @@ async function countReadyNodes(api: ClusterApi, pool: string): Promise<number> {
 
 /** Tells how the provider is getting on, until the pool has its least number of nodes. */
 async function awaitNodes(context: OperationContext): Promise<void> {
-  const { name, spec } = await ownPool(context)
+  const { name, spec } = await installed('pool', context)
   const deadline = Date.now() + NODES_TIMEOUT_MS
   const told = new Set<string>()
   const tell = (level: 'info' | 'warning', message: string): void => {

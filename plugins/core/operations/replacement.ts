@@ -2,11 +2,11 @@ import { randomInt } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { z } from 'zod'
 import { ClusterApi } from '../../kit/bootstrap/index.ts'
+import { operationWith } from '../../kit/operations.ts'
 import { poll } from '../../kit/poll.ts'
-import { validate } from '../../kit/validate.ts'
-import { type Offering, type Operation, type OperationContext, PluginError, type Resource } from '../../sdk/index.ts'
-import { isOfKind, type Made, made } from '../resources.ts'
-import { ownResources } from './node.ts'
+import { type Offering, type OperationContext, PluginError, type Resource } from '../../sdk/index.ts'
+import { isOfKind, isWanted, type Made, made } from '../resources.ts'
+import { allOfKind, ownResource } from './node.ts'
 
 type Machine = Resource<'machine'>
 
@@ -18,8 +18,6 @@ const HELD_UP_MS = 5000
 const REPORT = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'slipway-status', namespace: 'kube-system' } }
 const REPORT_WITHIN_MS = 15_000
 const NAME_CHARACTERS = 'bcdfghjklmnpqrstvwxz2456789'
-
-const isWanted = ({ phase }: Resource): boolean => phase === 'pending' || phase === 'ready'
 
 /** Its own kind if that is still to be had. Otherwise the cheapest that is no smaller, and best in the same zone. */
 function successorOffering({ spec }: Machine, offerings: Offering[], takenHosts: Set<string>): Offering | undefined {
@@ -33,7 +31,7 @@ function successorOffering({ spec }: Machine, offerings: Offering[], takenHosts:
 }
 
 async function orderSuccessor(old: Machine, pool: Made<'pool'>, context: OperationContext): Promise<Resource> {
-  const all = (await context.ledger.list({ kind: 'machine' })).filter(isOfKind('machine'))
+  const all = await allOfKind('machine', context)
   const ordered = all.find(
     (one) => isWanted(one) && one.spec.purpose?.isUpgrade && one.spec.purpose.replaces.includes(old.key),
   )
@@ -104,18 +102,14 @@ async function awaitHandOver(
   return 'it has not been replaced in an hour. `kubectl get events -A` may show a disruption budget that keeps its pods.'
 }
 
-export const replace: Operation = {
-  async run(inputs, context) {
-    const { machine: key } = validate(z.object({ machine: z.string() }), inputs, 'inputs')
-    const [pool] = (await ownResources(context)).filter(isOfKind('pool'))
-    const old = (await context.ledger.list({ parent: pool?.key ?? '' }))
-      .filter(isOfKind('machine'))
-      .find((one) => one.key === key)
-    if (!pool || !old || !isWanted(old)) return null
-    const successor = await orderSuccessor(old, made(pool, 'pool'), context)
-    context.log('info', `Replacing ${old.name} with ${successor.name}`)
-    const fault = await ClusterApi.use(context, (api) => awaitHandOver({ old, successor }, api, context))
-    if (fault) throw new PluginError('invalid', `${old.name} stays, and the upgrade stops: ${fault}`)
-    return null
-  },
-}
+export const replace = operationWith(z.object({ machine: z.string() }), async ({ machine: key }, context) => {
+  const pool = await ownResource('pool', context)
+  const old = (await context.ledger.list({ parent: pool?.key ?? '' }))
+    .filter(isOfKind('machine'))
+    .find((one) => one.key === key)
+  if (!pool || !old || !isWanted(old)) return
+  const successor = await orderSuccessor(old, made(pool, 'pool'), context)
+  context.log('info', `Replacing ${old.name} with ${successor.name}`)
+  const fault = await ClusterApi.use(context, (api) => awaitHandOver({ old, successor }, api, context))
+  if (fault) throw new PluginError('invalid', `${old.name} stays, and the upgrade stops: ${fault}`)
+})

@@ -1,3 +1,4 @@
+import { forgetAttributes, operation } from '../../kit/operations.ts'
 import { type Operation, type OperationContext, PluginError, type Resource } from '../../sdk/index.ts'
 import { describe } from '../resources.ts'
 import { ownResources, refuseLost } from './node.ts'
@@ -56,10 +57,6 @@ async function attachAgain(
   if (machine?.phase === 'ready') await ledger.ensure({ kind, name, parent, spec })
 }
 
-export const operation = (run: (context: OperationContext) => Promise<void>): Operation => ({
-  run: (_inputs, context) => run(context).then(() => null),
-})
-
 export const resource = {
   check_status: operation(checkStatus),
   heal: operation(heal),
@@ -67,7 +64,6 @@ export const resource = {
   delete: operation(async (context) => {
     // The newest first, since an attachment stands on its volume.
     for (const { key } of (await ownResources(context)).toReversed()) await context.ledger.remove(key)
-    const { runtimeProperties } = context.instance
-    for (const name of Object.keys(runtimeProperties)) delete runtimeProperties[name]
+    forgetAttributes(context.instance)
   }),
 } satisfies Record<string, Operation>

@@ -1,10 +1,7 @@
-import type { Operation } from '../../sdk/index.ts'
+import { operation } from '../../kit/operations.ts'
 
-const copy: Operation = {
-  async run(_inputs, { instance }) {
+export const value = {
+  create: operation(async ({ instance }) => {
     instance.runtimeProperties.value = (await instance.properties()).value ?? null
-    return null
-  },
+  }),
 }
-
-export const value = { create: copy }

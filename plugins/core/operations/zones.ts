@@ -1,14 +1,14 @@
 import { changeKept } from '../../kit/kept.ts'
 import { type OperationContext, PluginError } from '../../sdk/index.ts'
-import { isOfKind, type Made } from '../resources.ts'
-import { ownResources } from './node.ts'
+import type { Made } from '../resources.ts'
+import { ownResource } from './node.ts'
 
 type Wish = { type: string; spread: boolean; home: Made<'network'> }
 
 /** For a machine whose node names no zone. One that was made stays where it is. */
 export async function chooseZone({ type, spread, home }: Wish, context: OperationContext): Promise<string> {
   const { instance, ledger, kept, signal } = context
-  const made = (await ownResources(context)).find(isOfKind('machine'))
+  const made = await ownResource('machine', context)
   if (made?.state) return made.state.zone
 
   const { catalog, zonesAreHosts } = await ledger.cloudOf(home.key)

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto'
 import type { Json, JsonObject } from '../../sdk/index.ts'
+import { isMapping } from '../json.ts'
 
 export type TypeName = { apiVersion: string; kind: string }
 export type Reference = TypeName & { name: string; namespace?: string }
@@ -60,6 +61,6 @@ export function contentDigestOf(object: AnyObject): string {
 }
 
 function sorted(value: Json): Json {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value
+  if (!isMapping(value)) return value
   return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import type { Json, JsonObject } from '../../sdk/index.ts'
+import { isMapping } from '../json.ts'
 import { put } from './ctx-paths.ts'
 import type { Session } from './session.ts'
 
@@ -18,7 +19,7 @@ function call<Shape extends z.ZodRawShape>(
 const text = z.string()
 /** It has been read as JSON already. */
 const json = z.custom<Json>()
-const mapping = z.custom<JsonObject>((value) => typeof value === 'object' && value !== null && !Array.isArray(value))
+const mapping = z.custom<JsonObject>(isMapping)
 
 const Outcome = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('return'), value: json }),

@@ -3,6 +3,7 @@ import type { Readable } from 'node:stream'
 import { create as createTar } from 'tar'
 import { z } from 'zod'
 import type { Json, JsonObject, LogLevel, NodeInstance } from '../../sdk/index.ts'
+import { isMapping } from '../json.ts'
 import { put, readPath, writePath } from './ctx-paths.ts'
 import { str } from './python-text.ts'
 import type { Outcome, Session } from './session.ts'
@@ -87,10 +88,7 @@ function mapping(map: JsonObject, session?: Session): Command {
 }
 
 function valuesOf(facts: JsonObject): Record<string, Command> {
-  const commandFor = (value: Json): Command => {
-    if (typeof value === 'object' && value !== null && !Array.isArray(value)) return mapping(value)
-    return () => value
-  }
+  const commandFor = (value: Json): Command => (isMapping(value) ? mapping(value) : () => value)
   return Object.fromEntries(Object.entries(facts).map(([name, value]) => [name, commandFor(value)]))
 }
 

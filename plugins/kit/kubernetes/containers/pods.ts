@@ -1,11 +1,9 @@
 import type { Json, JsonObject } from '../../../sdk/index.ts'
+import { isMapping } from '../../json.ts'
 
 /** These are part of `local`'s machine image, which is locked itself. */
 const IN_MACHINE_IMAGE = 'slipway.local/'
 const CONTAINER_LISTS = ['containers', 'initContainers']
-
-const isMapping = (value: unknown): value is JsonObject =>
-  typeof value === 'object' && value !== null && !Array.isArray(value)
 
 /** Wherever they are in an object, so that a custom kind's pod template counts too. */
 function podSpecsIn(value: unknown): JsonObject[] {
