@@ -4,7 +4,7 @@ import { PackageError } from './errors.ts'
 /** `any`, or a list of host names (`*.example.com` too), addresses, CIDRs and the word `public`. */
 export type Allow = 'any' | readonly string[]
 
-export const PUBLIC_ONLY: Allow = ['public']
+const PUBLIC_ONLY: Allow = ['public']
 
 function rangeOf(...cidrs: string[]): (address: string) => boolean {
   const family = (address: string): 'ipv4' | 'ipv6' => (isIP(address) === 6 ? 'ipv6' : 'ipv4')

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import { basename, dirname, posix } from 'node:path'
 import { hidePasswords, type Loader, nearest, type Source } from '../dsl/index.ts'
 import { BUILT_IN_IMPORTS, builtIn, standIn } from './built-in.ts'
@@ -167,7 +167,7 @@ export class PackageLoader implements Loader {
 
   #record(source: Source): Source {
     const { name, text } = source
-    this.#imports.set(name, { import: name, digest: createHash('sha256').update(text).digest('hex'), text })
+    this.#imports.set(name, { import: name, digest: hash('sha256', text), text })
     return source
   }
 }

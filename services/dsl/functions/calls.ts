@@ -2,7 +2,9 @@ import type { Json, JsonObject } from '../../../plugins/sdk/index.ts'
 import { isObject } from '../json.ts'
 import { isMapping } from '../scalars.ts'
 
-export const CONTEXT_NAMES = ['SELF', 'SOURCE', 'TARGET']
+/** Whether it stands for a node by where it is used. */
+export const isRelative = (name: string): name is 'SELF' | 'SOURCE' | 'TARGET' =>
+  name === 'SELF' || name === 'SOURCE' || name === 'TARGET'
 
 export const SYS_VALUES = [
   'tenant.name',

@@ -1,6 +1,6 @@
 import type { RuntimeInstance, RuntimeScope } from '../model.ts'
 import { isContainment } from '../topology.ts'
-import { CallFault } from './calls.ts'
+import { CallFault, isRelative } from './calls.ts'
 
 /** The instances that SELF, SOURCE and TARGET stand for. */
 export type Viewpoint = Pick<RuntimeScope, 'self' | 'source' | 'target'>
@@ -11,7 +11,7 @@ export async function relativeInstance(
   from: Viewpoint,
   scope: RuntimeScope,
 ): Promise<RuntimeInstance | undefined> {
-  if (name !== 'SELF' && name !== 'SOURCE' && name !== 'TARGET') return undefined
+  if (!isRelative(name)) return undefined
   const id = { SELF: from.self, SOURCE: from.source, TARGET: from.target }[name]
   const instance = id === undefined ? undefined : await scope.instance(id)
   if (!instance) throw new CallFault(`${name} has no meaning here`, 'name the node')

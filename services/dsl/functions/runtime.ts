@@ -62,7 +62,7 @@ class Evaluation {
     const lookUp = MANAGER_FUNCTIONS[call.name]
     if (lookUp) return lookUp(args, this.#scope)
     // An argument that looks like a call by now is data from outside, and no string function can take it.
-    if (isPure(call.name) && call.name.startsWith('string_') && args.some(asCall)) {
+    if (call.name.startsWith('string_') && args.some(asCall)) {
       throw new CallFault(`${call.name} was given a mapping`)
     }
     if (isPure(call.name)) return applyPure(call)

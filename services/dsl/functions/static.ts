@@ -7,7 +7,7 @@ import type { Problems } from '../problems.ts'
 import { describe } from '../scalars.ts'
 import { suggest } from '../suggest.ts'
 import { fitsPrimitive } from '../values.ts'
-import { argumentList, asCall, type Call, CallFault, CONTEXT_NAMES, checkArguments, holdsCalls } from './calls.ts'
+import { argumentList, asCall, type Call, CallFault, checkArguments, holdsCalls, isRelative } from './calls.ts'
 import { dotted, memberOf, missingMember, nameIn } from './paths.ts'
 import { applyPure, isPure } from './pure.ts'
 
@@ -88,7 +88,7 @@ export class StaticEvaluator {
     if (!call) return mapMembers(value, (member) => this.evaluate(member, context))
     try {
       checkArguments(call)
-      if (check && CONTEXT_NAMES.includes(nameIn(argumentList(call)[0]))) this.#contextUses++
+      if (check && isRelative(nameIn(argumentList(call)[0]))) this.#contextUses++
       check?.(call, context)
       const args = this.evaluate(call.args, context)
       budget.check(args, `a call of ${call.name} in ${context.owner}`)
@@ -165,7 +165,7 @@ export class StaticEvaluator {
 
   #node(name: string, context: Context): Node<Json> {
     const { nodes } = this.#setting
-    const relative = name === 'SELF' || name === 'SOURCE' || name === 'TARGET'
+    const relative = isRelative(name)
     if (relative) this.#contextUses++
     const id = relative ? context[name] : name
     if (id === undefined) throw new CallFault(`${name} has no meaning in ${context.owner}`, 'name the node')

@@ -1,5 +1,13 @@
 import type { Json } from '../../../plugins/sdk/index.ts'
-import { argumentList, type Call, CallFault, holdsCalls, SYS_VALUES, signatureOf } from '../functions/calls.ts'
+import {
+  argumentList,
+  type Call,
+  CallFault,
+  holdsCalls,
+  isRelative,
+  SYS_VALUES,
+  signatureOf,
+} from '../functions/calls.ts'
 import { dotted } from '../functions/paths.ts'
 import type { Context } from '../functions/static.ts'
 import type { Parameters } from '../model.ts'
@@ -38,7 +46,7 @@ function checkSysValue(name: string): void {
 }
 
 function checkNode(name: string, context: Context, nodes: Nodes): void {
-  if (name === 'SELF' || name === 'SOURCE' || name === 'TARGET') {
+  if (isRelative(name)) {
     if (context[name] !== undefined) return
     const hint = context.SOURCE ? 'use SOURCE or TARGET' : 'name the node'
     throw new CallFault(`${name} has no meaning in ${context.owner}`, hint)

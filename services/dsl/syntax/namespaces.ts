@@ -1,5 +1,5 @@
 import type { Json } from '../../../plugins/sdk/index.ts'
-import { asCall, CONTEXT_NAMES } from '../functions/calls.ts'
+import { asCall, isRelative } from '../functions/calls.ts'
 import { defined, mapMembers } from '../json.ts'
 import type { Blueprint } from '../model.ts'
 import type { Places } from '../places.ts'
@@ -40,8 +40,7 @@ export function qualifyCalls(value: Json, namespace: string, places: Places): Js
   const inner = mapMembers(value, (member) => qualifyCalls(member, namespace, places))
   const call = asCall(inner)
   if (!call || !NAMING_FUNCTIONS.has(call.name)) return places.inherit(inner, value)
-  const rename = (name: Json): Json =>
-    typeof name === 'string' && !CONTEXT_NAMES.includes(name) ? qualify(name, namespace) : name
+  const rename = (name: Json): Json => (typeof name === 'string' && !isRelative(name) ? qualify(name, namespace) : name)
   const args = Array.isArray(call.args) ? call.args.map((arg, at) => (at === 0 ? rename(arg) : arg)) : rename(call.args)
   return places.inherit({ ...call.written, [call.name]: args }, value)
 }

@@ -1,7 +1,5 @@
 import { isUtf8 } from 'node:buffer'
-import type { Readable } from 'node:stream'
 import { text } from 'node:stream/consumers'
-import { promisify } from 'node:util'
 import { crc32 } from 'node:zlib'
 import yauzl from 'yauzl'
 import type { Entry, Receiver } from './entries.ts'
@@ -16,37 +14,32 @@ const FILE_TYPES: Record<number, Entry['kind']> = {
 }
 
 export async function readZip(file: string, receive: Receiver): Promise<void> {
-  const open = promisify<string, yauzl.Options, yauzl.ZipFile>(yauzl.open)
-  const zip = await open(file, { lazyEntries: true, autoClose: false, decodeStrings: false })
+  const zip = await yauzl.openPromise(file, { autoClose: false, decodeStrings: false })
   try {
     if (zip.entryCount > ARCHIVE_LIMITS.entries) {
       throw refusal({ name: `number ${zip.entryCount}` }, `is past the limit of ${ARCHIVE_LIMITS.entries} entries`)
     }
-    await new Promise((resolve, reject) => {
-      zip.on('end', resolve).on('error', reject)
-      zip.on('entry', (stored: yauzl.Entry) => {
-        readEntry(zip, stored, receive).then(() => zip.readEntry(), reject)
-      })
-      zip.readEntry()
-    })
+    for await (const stored of zip.eachEntry()) await readEntry(zip, stored, receive)
   } finally {
     zip.close()
   }
 }
 
 async function readEntry(zip: yauzl.ZipFile, stored: yauzl.Entry, receive: Receiver): Promise<void> {
-  const content = (): Promise<Readable> => promisify<yauzl.Entry, Readable>(zip.openReadStream.bind(zip))(stored)
   const name = nameOf(stored)
   const mode = stored.externalFileAttributes >>> 16
   const kind = /[/\\]$/.test(name) ? 'folder' : (FILE_TYPES[mode & 0o170000] ?? 'special')
   const size = stored.uncompressedSize
   if (stored.isEncrypted()) throw refusal({ name }, 'is encrypted; pack it again without a password')
-  const linkTarget = kind === 'symlink' && size <= ARCHIVE_LIMITS.pathBytes ? await text(await content()) : undefined
+  const linkTarget =
+    kind === 'symlink' && size <= ARCHIVE_LIMITS.pathBytes
+      ? await text(await zip.openReadStreamPromise(stored))
+      : undefined
   const sink = receive({ name, kind, size, executable: (mode & 0o100) !== 0, linkTarget })
   if (!sink) return
   // yauzl holds an entry to its declared size, but not to its checksum.
   let checksum = 0
-  for await (const chunk of (await content()) as AsyncIterable<Buffer>) {
+  for await (const chunk of (await zip.openReadStreamPromise(stored)) as AsyncIterable<Buffer>) {
     checksum = crc32(chunk, checksum)
     sink.write(chunk)
   }
