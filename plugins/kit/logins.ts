@@ -32,7 +32,7 @@ export const Door = z.strictObject({
 export type Door = z.infer<typeof Door>
 
 /** What a door leaves out. */
-export type Defaults = { private_key: string; user?: string | undefined; jump_host?: Door | null | undefined }
+type Defaults = { private_key: string; user?: string | undefined; jump_host?: Door | null | undefined }
 
 export function loginAt(door: Door, { private_key, user, jump_host }: Defaults): Login {
   return {

@@ -4,7 +4,7 @@ import { inFolder, str } from '../kit/scripting/index.ts'
 import { type OperationContext, PluginError } from '../sdk/index.ts'
 
 /** `name` is its file's in the job's folder. */
-export type Script = { name: string; content: Buffer; isPython: boolean }
+type Script = { name: string; content: Buffer; isPython: boolean }
 
 /** What the script and the fabric plugin have in common of the input `process`. */
 export const Process = z.object({

@@ -9,7 +9,7 @@ import type { Problems } from './problems.ts'
 import { describe, isMapping, numberOf, plain } from './scalars.ts'
 import { fitsPrimitive } from './values.ts'
 
-export interface Operator {
+interface Operator {
   takes: string
   accepts(argument: Json): boolean
   /** Absent for those that only narrow the manager objects that a form offers. */

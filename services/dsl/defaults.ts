@@ -5,7 +5,7 @@ import type { Blueprint, Defaults, Node } from './model.ts'
 import { nodesOf, topologyOf } from './topology.ts'
 
 /** A deployment as it stands, before a blueprint that a later release has parsed. */
-export type Precedent = { defaults: Defaults; nodeOf(id: string): Node | undefined }
+type Precedent = { defaults: Defaults; nodeOf(id: string): Node | undefined }
 
 /**
  * The blueprint, with the defaults that a deployment began with in place of this release's. A node that has done without

@@ -16,7 +16,7 @@ export interface Abilities {
 }
 
 /** An operation, and whose it is. `name` is its interface's and its own. */
-export type Mapped = { node: Node<unknown>; name: string; operation: Operation; hostId: string | undefined }
+type Mapped = { node: Node<unknown>; name: string; operation: Operation; hostId: string | undefined }
 
 /** Cloudify's tasks that Slipway does itself, by their Python package. */
 const BUILT_IN_PACKAGES: Record<string, string> = {

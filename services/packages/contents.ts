@@ -12,7 +12,7 @@ const MOST_LISTED = 500
 /** `isBlueprint` is a guess that a file could be the main one: those that it imports need state no version. */
 export type YamlFile = { name: string; isBlueprint: boolean }
 
-export type Shipped = { package: string; folder: string; file: string; description: string }
+type Shipped = { package: string; folder: string; file: string; description: string }
 
 /** The YAML files of an unpacked package, shallowest first. */
 export async function yamlFilesOf(rootDir: string): Promise<YamlFile[]> {

@@ -13,7 +13,7 @@ import { DRIVER } from './retention.ts'
 
 // A restored cluster knows nothing of what came after its snapshot. None of that is deleted, and all of it is told.
 
-export type Aftermath = DriverContext<'cluster'> & { destinationFor(network: string): Promise<Destination> }
+type Aftermath = DriverContext<'cluster'> & { destinationFor(network: string): Promise<Destination> }
 
 const NODE = { apiVersion: 'v1', kind: 'Node' }
 const VOLUME = { apiVersion: 'v1', kind: 'PersistentVolume' }

@@ -11,7 +11,7 @@ import type { BuiltClusterSpec, ClusterState, DriverContext, EtcdSnapshot, Resou
 import { ensureAutoscalerKeys } from './autoscaler-keys.ts'
 import { type MemberContext, membersOf, onAnyMember } from './members.ts'
 
-export type Standing = { spec: BuiltClusterSpec; state: ClusterState }
+type Standing = { spec: BuiltClusterSpec; state: ClusterState }
 
 const SCHEDULED = 'scheduled'
 const USUAL_SCHEDULE = { everyMs: 3_600_000, kept: 24 }

@@ -15,7 +15,7 @@ import {
 import { describe, isOfKind, type Made, made } from '../resources.ts'
 
 /** A portable node type: how its properties become one resource, and what it shows of that resource. */
-export interface NodeType<Kind extends ResourceKind, Properties> {
+interface NodeType<Kind extends ResourceKind, Properties> {
   kind: Kind
   properties: z.ZodType<Properties>
   /** Left out, the resource is named after its instance. */

@@ -22,7 +22,7 @@ export type BuildContext = DeploymentContext & {
   readonly iaas: Pick<Iaas, 'hostBound' | 'guest' | 'loginTo'>
 }
 
-export type Role = keyof typeof BINARIES
+type Role = keyof typeof BINARIES
 
 export type Scripts = Record<
   'common.sh' | 'control-plane.sh' | 'overlay.sh' | 'reset.sh' | 'worker.sh' | 'cluster.yaml' | 'overlay.yaml',

@@ -11,7 +11,7 @@ const NAMESPACE = 'slipway-overlay'
 const CONTROL_PLANE = 'slipway.io/control-plane'
 
 /** `network` is a ledger key, and `endpoint` is where the machine reaches the API. */
-export type Entrant = { machine: Machine; network: string; podCidr: string; endpoint: string; isControlPlane: boolean }
+type Entrant = { machine: Machine; network: string; podCidr: string; endpoint: string; isControlPlane: boolean }
 
 const entryOf = (machine: string): Manifest => ({
   apiVersion: 'v1',

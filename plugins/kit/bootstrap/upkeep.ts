@@ -48,10 +48,7 @@ export async function renewalTime(spec: BuiltClusterSpec, kept: KeptValues): Pro
   return Math.min(...ends) - lifetimeOf(spec) / 3
 }
 
-export type Shot = { spec: BuiltClusterSpec; architecture: Architecture } & Pick<
-  EtcdSnapshot,
-  'reason' | 'kubernetesVersion'
->
+type Shot = { spec: BuiltClusterSpec; architecture: Architecture } & Pick<EtcdSnapshot, 'reason' | 'kubernetesVersion'>
 
 export async function takeSnapshot(
   shell: Shell,
@@ -63,7 +60,7 @@ export async function takeSnapshot(
 }
 
 /** `strayDevices` are those of the disks that the restored cluster does not know to be attached there. */
-export type Reconnection = { endpoint: string; isForgotten: boolean; strayDevices: string[] }
+type Reconnection = { endpoint: string; isForgotten: boolean; strayDevices: string[] }
 
 export async function reconnect(shell: Shell, { endpoint, isForgotten, strayDevices }: Reconnection): Promise<void> {
   await shell.script(await scriptFor('reconnect'), {

@@ -7,7 +7,7 @@ import { withJoinToken } from './join-token.ts'
 import { agentParcels, type BuildContext, lockBinaries, lockGuest, lockScripts } from './locked.ts'
 import { joinOverlay, OVERLAY_MTU } from './overlay.ts'
 
-export type Worker = {
+type Worker = {
   name: string
   cloud: string
   /** Its ledger key. */

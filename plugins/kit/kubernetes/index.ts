@@ -1,6 +1,6 @@
 export { attributesOf, isOnNodePort, nodeAddressOf } from './attributes.ts'
 export { ObjectProperties, wantedObject } from './definition.ts'
 export * from './model.ts'
-export { type Exchange, ObjectApi, type Served } from './object-api.ts'
+export { ObjectApi, type Served } from './object-api.ts'
 export { type Readiness, readinessOf } from './readiness.ts'
 export { refuseUnsafeChange } from './safety.ts'

@@ -12,7 +12,7 @@ import {
 import { refuseUnsafeChange } from './safety.ts'
 
 /** One request to an API server. It throws only when there is no answer. */
-export type Exchange = (
+type Exchange = (
   method: 'GET' | 'PATCH' | 'DELETE',
   path: string,
   content?: { type: string; body: object },

@@ -9,7 +9,7 @@ import { validate } from '../validate.ts'
 import type { Entry } from './connections.ts'
 
 /** What a blueprint says of the way into a host. `key` is a private key's text, or the path of its file. */
-export type Directions = Optional<
+type Directions = Optional<
   Record<'address' | 'user' | 'key' | 'password' | 'hostKey', string> & Record<'port' | 'handshakeMs', number>
 >
 

@@ -1,6 +1,6 @@
-export type { Artifact, Binary, BinaryName, Release, Source } from './binaries.ts'
+export type { BinaryName, Release } from './binaries.ts'
 export { DEFAULT_VERSIONS, hostArchitecture } from './binaries.ts'
-export { artifactPath, artifactsDir, digestOf } from './cache.ts'
+export { artifactPath, artifactsDir } from './cache.ts'
 export { makersFirst, obtain, restore } from './obtain.ts'
 export { fromReleases, releaseOf } from './releases.ts'
 export { binaryRequirement, debianRequirement, installDebianPackage } from './requirements.ts'

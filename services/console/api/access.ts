@@ -1,7 +1,7 @@
 import { createContext, useContext } from 'react'
 import type { Client, User, Visibility } from '../../client/index.ts'
 
-export type Owned = { tenant_name: string; created_by: string; visibility: Visibility }
+type Owned = { tenant_name: string; created_by: string; visibility: Visibility }
 
 /** Who is looking, and at which tenant. The manager decides; this only keeps useless controls off the page. */
 export type Access = {

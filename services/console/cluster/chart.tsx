@@ -2,7 +2,7 @@ import { type PointerEvent, type ReactNode, useState } from 'react'
 import { MOMENT } from '../ui/time.tsx'
 
 /** A value that holds from its time until the next point's. */
-export type Point = { at: number; value: number }
+type Point = { at: number; value: number }
 
 const [WIDTH, HEIGHT] = [1000, 100]
 

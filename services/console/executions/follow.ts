@@ -24,7 +24,7 @@ function onVisibilityChange(notify: () => void): () => void {
   return () => document.removeEventListener('visibilitychange', notify)
 }
 
-export type Following = {
+type Following = {
   journal: Journal
   /** The manager has sent its first batch, if only an empty one. */
   isLoaded: boolean

@@ -11,7 +11,7 @@ export type Span = {
   outcome?: 'succeeded' | 'failed' | 'retried' | 'cut short'
 }
 
-export type Track = { instance: string; spans: Span[] }
+type Track = { instance: string; spans: Span[] }
 
 const OUTCOMES: Record<string, Span['outcome']> = {
   task_succeeded: 'succeeded',

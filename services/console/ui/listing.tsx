@@ -8,7 +8,7 @@ import { Table } from './table.tsx'
 
 const PAGE_SIZE = 50
 
-export type Paging = { offset: number; size: number; turnTo: (offset: number) => void }
+type Paging = { offset: number; size: number; turnTo: (offset: number) => void }
 
 /** `name` tells the lists of one view apart in its URL. */
 export function usePaging(name: string, size = PAGE_SIZE): Paging {

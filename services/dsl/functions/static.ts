@@ -23,7 +23,7 @@ export interface Context {
   known?: Map<object, Json>
 }
 
-export interface Setting {
+interface Setting {
   nodes: ReadonlyMap<string, Node<Json>>
   /** Absent while a blueprint is only checked. */
   inputs?: JsonObject

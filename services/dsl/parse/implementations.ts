@@ -7,7 +7,7 @@ import { nearest } from '../suggest.ts'
 import { isInlineScript, isUrl, locateResource, unqualify } from '../syntax/namespaces.ts'
 
 /** What an `implementation` or a workflow's `mapping` turned out to be. */
-export type Implementation =
+type Implementation =
   | { kind: 'task'; plugin: string; task: string; executor: Executor }
   | { kind: 'script'; plugin: string; input: 'script_path' | 'script_source' }
 

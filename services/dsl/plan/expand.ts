@@ -6,7 +6,7 @@ import { effectiveRelationships, isContainment } from '../topology.ts'
 import { type Copy, copiesOf } from './copies.ts'
 import { forestOf, sharedGroup, type Unit } from './forest.ts'
 
-export interface Layout {
+interface Layout {
   nodes: Node[]
   scalingGroups: Record<string, ScalingGroup>
   /** For the nodes and groups that are not to have their default count. */

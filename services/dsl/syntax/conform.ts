@@ -9,7 +9,7 @@ import { DSL_VERSIONS, type Document, document, RAISE_VERSION } from './grammar.
 import { qualifyCalls, qualifyReference } from './namespaces.ts'
 import type { Rule } from './rules.ts'
 
-export interface Reading {
+interface Reading {
   problems: Problems
   /** The main file's minor DSL version. */
   version: number

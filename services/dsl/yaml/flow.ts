@@ -8,7 +8,7 @@ const PROPERTIES = /(?:[&!]\S*[ \t]*){0,2}/y
 const REST_OF_LINE = /[^\r\n]*(?:\r\n?|\n|$)/y
 const BLANK_OR_INDENT = /[ \t]*(?=[\r\n])| */y
 
-export interface Joined {
+interface Joined {
   /** As long as the original, so that every offset holds for both. */
   text: string
   /** The offset of a bracket or quote that is never closed. */

@@ -7,7 +7,7 @@ export type Logins = Record<string, string>
 /** By a registry's host, the URLs to try before it. */
 export type Mirrors = Record<string, string[]>
 
-export type Access = { mirrors: Mirrors; logins: Logins; signal: AbortSignal }
+type Access = { mirrors: Mirrors; logins: Logins; signal: AbortSignal }
 
 export const DOCKER_HUB = 'docker.io'
 
