@@ -5,7 +5,7 @@ import { z } from 'zod'
 import { type Json, type JsonObject, PluginError } from '../../sdk/index.ts'
 import { findProgram } from '../run.ts'
 import { handOver, newFolder, removeFolder, UTF8_LOCALE } from '../sandbox.ts'
-import { describeEnding, type Supervision, supervise } from '../supervise.ts'
+import { describeEnding, type Ending, type Supervision, supervise } from '../supervise.ts'
 
 export type Play = Supervision & {
   /** A playbook's file, or the folder of a role to run on localhost. */
@@ -86,17 +86,22 @@ export async function runPlaybook(play: Play): Promise<PlayResult> {
         how.onLine(line, stream)
       },
     })
-    const written = await readFile(env.SLIPWAY_REPORT, { encoding: 'utf8', flag: AS_A_PLAIN_FILE }).catch(
-      () => undefined,
-    )
-    const report = written ? Report.parse(JSON.parse(written)) : undefined
-    const hasFailed = ending.status !== 0
-    if (report && !hasFailed) return { failure: undefined, report }
-    const failure =
-      report?.messages.join('\n') ||
-      `Ansible ${hasFailed ? describeEnding(ending) : 'gave no final statistics'}.${complaint}`
-    return { failure, report }
+    return resultOf(ending, await readReport(env.SLIPWAY_REPORT), complaint)
   } finally {
     await removeFolder(folder)
   }
+}
+
+async function readReport(file: string): Promise<PlayResult['report']> {
+  const written = await readFile(file, { encoding: 'utf8', flag: AS_A_PLAIN_FILE }).catch(() => undefined)
+  return written ? Report.parse(JSON.parse(written)) : undefined
+}
+
+function resultOf(ending: Ending, report: PlayResult['report'], complaint: string): PlayResult {
+  const hasFailed = ending.status !== 0
+  if (report && !hasFailed) return { failure: undefined, report }
+  const failure =
+    report?.messages.join('\n') ||
+    `Ansible ${hasFailed ? describeEnding(ending) : 'gave no final statistics'}.${complaint}`
+  return { failure, report }
 }
