@@ -3,6 +3,7 @@ import type { Readable } from 'node:stream'
 import { create as createTar } from 'tar'
 import { z } from 'zod'
 import type { Json, JsonObject, LogLevel, NodeInstance } from '../../sdk/index.ts'
+import { isMapping } from '../json.ts'
 import { put, readPath, writePath } from './ctx-paths.ts'
 import { str } from './python-text.ts'
 import type { Outcome, Session } from './session.ts'
@@ -12,7 +13,7 @@ import type { Outcome, Session } from './session.ts'
 /** What only the caller can do, since the path is one of its computer, and of its account. */
 export class Errand {
   readonly kind: 'file' | 'archive' | 'folder'
-  /** Empty for a new temporary one, where a file gets `name`. */
+  /** Empty for a place of the caller's choosing, where a file or a folder gets `name`. */
   readonly target: string
   readonly name: string
   readonly content: Buffer | Readable | undefined
@@ -87,10 +88,7 @@ function mapping(map: JsonObject, session?: Session): Command {
 }
 
 function valuesOf(facts: JsonObject): Record<string, Command> {
-  const commandFor = (value: Json): Command => {
-    if (typeof value === 'object' && value !== null && !Array.isArray(value)) return mapping(value)
-    return () => value
-  }
+  const commandFor = (value: Json): Command => (isMapping(value) ? mapping(value) : () => value)
   return Object.fromEntries(Object.entries(facts).map(([name, value]) => [name, commandFor(value)]))
 }
 
@@ -173,7 +171,7 @@ export function commandOf(session: Session): Command {
     blueprint: areaOf('blueprint'),
     deployment: areaOf('deployment'),
     operation: areaOf('operation', { retry }),
-    plugin: areaOf('plugin', { workdir: () => new Errand('folder', session.workdir) }),
+    plugin: areaOf('plugin', { workdir: () => new Errand('folder', '', session.workdir) }),
     logger: branch(Object.fromEntries(Object.entries(LEVELS).map(([name, level]) => [name, logAt(level)]))),
     send_event: logAt('info'),
     ...resourcesOf(session),
