@@ -33,6 +33,13 @@ export class Informer<T extends KubeObject> extends Store<T> {
     })
   }
 
+  /** A list after a broken watch can show a new object under the name of an old one. Listeners hear of both. */
+  override put(item: T): void {
+    const key = keyOf(item)
+    if (this.get(key)?.uid !== item.uid) this.delete(key)
+    super.put(item)
+  }
+
   async run({ kube, clock, log }: InformerOptions, signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
       try {

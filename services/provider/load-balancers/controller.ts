@@ -42,11 +42,10 @@ export class BalancerController implements Controller {
     const balanced = cluster.services.subset((service) => wantsBalancer(service, ledger))
     const reserving = cluster.services.index(({ namespace, annotations }) => annotations[ADDRESS] && namespace)
     const local = cluster.services.index(({ namespace, spec }) => (spec?.healthCheckNodePort ? namespace : undefined))
-    // A list after a broken watch can show a new Service in the place of an old one.
-    cluster.services.subscribe((service, { before }) => add([service, before ?? service]))
-    cluster.services.subscribe(
-      ({ namespace = '' }, { before }) => before?.annotations[ADDRESS] && add(reserving(namespace)),
-    )
+    cluster.services.subscribe(({ uid, namespace = '' }, { before }) => {
+      queue.add(uid)
+      if (before?.annotations[ADDRESS]) add(reserving(namespace))
+    })
     this.#members.onChange(() => add(balanced()))
     cluster.pods.subscribe(({ namespace = '' }, { before, after }) => {
       const isNews = before?.readySince !== after?.readySince || !after || before?.deletedAt !== after?.deletedAt

@@ -36,8 +36,7 @@ export class Provisioner implements Controller {
     const waiting = cluster.claims.subset(isWaiting)
     const copiesOf = cluster.claims.index((claim) => (isWaiting(claim) ? sourceKeyOf(claim) : undefined))
     const addCopiesOf = (source: Ref | undefined): void => add(source ? copiesOf(keyOf(source)) : [])
-    // A list after a broken watch can show a new claim in the place of an old one.
-    cluster.claims.subscribe((claim, { before }) => add([claim, before ?? claim, ...copiesOf(keyOf(claim))]))
+    cluster.claims.subscribe((claim) => add([claim, ...copiesOf(keyOf(claim))]))
     cluster.volumes.subscribe(({ name, claim }, { after }) => {
       if (!after) queue.add(name)
       addCopiesOf(claim)

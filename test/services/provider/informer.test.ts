@@ -34,3 +34,12 @@ await t.test('a broken watch resumes, and an expired one is made good by a list'
   await ended
   t.strictSame(seen, ['+kept', '+missed', 'watch from 2', '+added', 'watch from 4', '-missed', 'watch from 9'])
 })
+
+await t.test('a new object under an old name is told as the end of one and the start of another', async (t) => {
+  const informer = new Informer(NODE)
+  const listed = (uid: string) => [NODE.trim({ metadata: { name: 'same', uid } })]
+  const seen = []
+  informer.subscribe((_, { before, after }) => seen.push(`${before?.uid} to ${after?.uid}`))
+  for (const uid of ['old', 'old', 'new']) informer.replace(listed(uid), () => true)
+  t.strictSame(seen, ['undefined to old', 'old to old', 'old to undefined', 'undefined to new'])
+})
