@@ -5,6 +5,7 @@ import type { Context } from '../context.ts'
 import { isWanted } from '../ledger/orders.ts'
 import { isStartupTaint, type Node } from '../model/node.ts'
 import { asPlacement, asShape, type Shape } from '../model/shape.ts'
+import type { Pod } from '../model/workloads.ts'
 import { DRIVER, HOSTNAME_LABEL } from '../names.ts'
 import { labelsFor, type Pool, type PoolMachine, poolMachineOf } from '../nodes/fleet.ts'
 import { remember } from '../runtime/collections.ts'
@@ -13,6 +14,14 @@ import { type Template, templateId } from './snapshot.ts'
 
 type Daemon = Resident & { uid: string }
 type Sources = Pick<Context, 'cluster' | 'ledger'>
+
+/** What a DaemonSet's pods have shown, since its template last changed. */
+type Sightings = {
+  /** Admission, such as a LimitRange, can give them requests that the template lacks. */
+  admitted?: Shape
+  /** The kinds of machine that they have run on. They may select a label that a node gets only later. */
+  seenOn: Set<string>
+}
 
 /** Machines of one kind are alike. No two hosts are taken to be. */
 function kindOf({ name, state }: Pool, { type, zone }: Pick<Offering, 'type' | 'zone'>): string {
@@ -27,39 +36,28 @@ export class Catalogue {
   readonly #sources: Sources
   /** By pool and machine type. */
   readonly #measured = new Map<string, Amounts>()
-  /** By DaemonSet. Admission, such as a LimitRange, can give its pods requests that its template lacks. */
-  readonly #admitted = new Map<string, Shape>()
-  /** By DaemonSet, the pools and types that it has run on. It may select a label that a node gets only later. */
-  readonly #seenOn = new Map<string, Set<string>>()
+  /** By the UID of each DaemonSet that exists. */
+  readonly #sightings = new Map<string, Sightings>()
   #templates: Map<string, Template> | undefined
 
   constructor(sources: Sources) {
     this.#sources = sources
     const { cluster, ledger } = sources
-    ledger.rows.subscribe(({ kind }) => {
-      if (kind === 'pool') this.#templates = undefined
+    ledger.rows.subscribe(({ kind, name }, { after }) => {
+      if (kind !== 'pool') return
+      if (!after) for (const key of this.#measured.keys()) if (key.startsWith(`${name}/`)) this.#measured.delete(key)
+      this.#templates = undefined
     })
     cluster.daemonSets.subscribe(({ uid }, { before, after }) => {
       if (before?.shape.id === after?.shape.id) return
-      this.#admitted.delete(uid)
-      this.#seenOn.delete(uid)
+      if (after) this.#sightings.set(uid, { seenOn: new Set() })
+      else this.#sightings.delete(uid)
       this.#templates = undefined
     })
-    cluster.pods.subscribe(({ controller, shape }, { before }) => {
-      if (before || controller?.kind !== 'DaemonSet') return
-      const { requests, placement } = shape
-      const known = this.#admitted.get(controller.uid)
-      if (known && isDeepStrictEqual([known.requests, known.placement.tolerations], [requests, placement.tolerations]))
-        return
-      this.#admitted.set(controller.uid, shape)
-      this.#templates = undefined
-    })
-    cluster.pods.subscribe(({ controller, nodeName = '' }, { before }) => {
-      const key = controller?.kind === 'DaemonSet' && !before?.nodeName && this.#keyOf(cluster.nodes.get(nodeName))
-      const kinds = key && remember(this.#seenOn, controller.uid, () => new Set())
-      if (!kinds || kinds.has(key)) return
-      kinds.add(key)
-      this.#templates = undefined
+    cluster.pods.subscribe((pod, { before }) => {
+      const sightings = pod.controller && this.#sightings.get(pod.controller.uid)
+      if (sightings && !before) this.#noteAdmitted(pod, sightings)
+      if (sightings && !before?.nodeName) this.#noteBound(pod, sightings)
     })
     cluster.nodes.subscribe((node) => this.#measure(node))
     cluster.csiNodes.subscribe(({ name }) => this.#measure(cluster.nodes.get(name)))
@@ -93,6 +91,20 @@ export class Catalogue {
     return found && kindOf(found.pool, found.machine.spec)
   }
 
+  #noteAdmitted({ shape }: Pod, sightings: Sightings): void {
+    const given = ({ requests, placement }: Shape): unknown => [requests, placement.tolerations]
+    if (sightings.admitted && isDeepStrictEqual(given(sightings.admitted), given(shape))) return
+    sightings.admitted = shape
+    this.#templates = undefined
+  }
+
+  #noteBound({ nodeName = '' }: Pod, { seenOn }: Sightings): void {
+    const key = this.#keyOf(this.#sources.cluster.nodes.get(nodeName))
+    if (!key || seenOn.has(key)) return
+    seenOn.add(key)
+    this.#templates = undefined
+  }
+
   /** The least that any node of a type has offered. But devices show up late and fail singly, so of them, the most. */
   #measure(node: Node | undefined): void {
     const key = node?.ready === 'True' && this.#keyOf(node)
@@ -109,7 +121,7 @@ export class Catalogue {
 
   #daemons(): Daemon[] {
     return this.#sources.cluster.daemonSets.all().map(({ uid, shape, badge }) => {
-      const admitted = this.#admitted.get(uid) ?? shape
+      const admitted = this.#sightings.get(uid)?.admitted ?? shape
       const placement = asPlacement({ ...shape.placement, tolerations: admitted.placement.tolerations })
       return {
         uid,
@@ -149,7 +161,7 @@ export class Catalogue {
       tried: false,
     }
     const residents = daemons.filter(
-      ({ uid, shape }) => this.#seenOn.get(uid)?.has(key) || !misfit(shape.placement, bare),
+      ({ uid, shape }) => this.#sightings.get(uid)?.seenOn.has(key) || !misfit(shape.placement, bare),
     )
     return { id, pool: pool.name, network: pool.parent ?? '', offering, host: { ...bare, residents } }
   }

@@ -64,6 +64,11 @@ export class Outages {
       if (machine.phase === 'lost' && machine.spec.spot)
         this.#note({ machine, pool }, 'offering', 'the cloud took one back')
     })
+    ledger.rows.subscribe(({ kind, name }, { after }) => {
+      if (kind !== 'pool' || after) return
+      this.#doubted.delete(name)
+      this.#outages.delete(`pool/${name}`)
+    })
     this.#failing = ledger.rows.subset(({ kind, failure }) => kind === 'machine' && failure !== null) as () => Machine[]
     this.#unready = cluster.nodes.subset((node) => node.ready === 'False' && isInitialised(node))
     cluster.nodes.subscribe((node, { before, after }) => {

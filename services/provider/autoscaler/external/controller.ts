@@ -3,6 +3,7 @@ import type { Context, Controller } from '../../context.ts'
 import { defineKind, type Wire } from '../../kube/objects.ts'
 import { type Outcome, SETTLED, type WorkQueue } from '../../runtime/work-queue.ts'
 import type { Autoscaler } from '../index.ts'
+import type { Hooks } from './server.ts'
 
 const KEY = 'cluster'
 const KEYS = { namespace: 'kube-system', name: 'slipway-autoscaler-server' }
@@ -17,6 +18,8 @@ export class ExternalController implements Controller {
   readonly name = 'external-autoscaler'
   readonly #context: Context
   readonly #autoscaler: Autoscaler
+  /** Made once, since they listen to the cluster for as long as it is watched. */
+  #hooks: Hooks | undefined
   #serving: { version: string; stop: () => void } | undefined
 
   constructor(context: Context, autoscaler: Autoscaler) {
@@ -44,7 +47,8 @@ export class ExternalController implements Controller {
 
     this.#stop()
     const [{ serve }, { hooksFor }] = await Promise.all([import('./server.ts'), import('./hooks.ts')])
-    this.#serving = { version, stop: await serve(hooksFor(this.#context, this.#autoscaler), { port, ...keys }, log) }
+    this.#hooks ??= hooksFor(this.#context, this.#autoscaler)
+    this.#serving = { version, stop: await serve(this.#hooks, { port, ...keys }, log) }
     if (signal.aborted) this.#stop()
     else log.info(`Serving Cluster Autoscaler on port ${port}`)
     return SETTLED

@@ -32,7 +32,8 @@ export async function serve(
     keepCase: true,
     defaults: true,
   })
-  const server = new Server()
+  // Channelz would hold on to each server that failed to bind.
+  const server = new Server({ 'grpc.enable_channelz': 0 })
   const calls = Object.entries(hooks).map(([name, hook]) => [name, unary(name, hook, log)])
   server.addService(protocol[SERVICE] as ServiceDefinition, Object.fromEntries(calls))
   const credentials = ServerCredentials.createSsl(peer, [{ private_key: key, cert_chain: certificate }], true)
