@@ -1,11 +1,10 @@
 import type { Context, Controller } from '../context.ts'
-import type { Patch } from '../kube/client.ts'
 import { type KubeObject, keyOf } from '../kube/objects.ts'
 import { isWanted } from '../ledger/orders.ts'
 import { lastResorts } from '../load-balancers/members.ts'
-import { hasTaint, isLeaving, leavingSince, leavingTaint, NODE, type Node, taintsWithout } from '../model/node.ts'
+import { hasTaint, isLeaving, leavingSince, NODE, type Node } from '../model/node.ts'
 import { POD, type Pod, UNFINISHED } from '../model/workloads.ts'
-import { EXCLUDED_BY_US, EXCLUSION_LABEL, LEAVING_TAINT, REMOVAL_ANNOTATION } from '../names.ts'
+import { LEAVING_TAINT } from '../names.ts'
 import {
   boundsOf,
   isStarting,
@@ -15,6 +14,7 @@ import {
   type PoolMachine,
   poolMachineOf,
 } from '../nodes/fleet.ts'
+import { dismiss, reinstate } from '../nodes/removal.ts'
 import { SECOND } from '../runtime/clock.ts'
 import { remember } from '../runtime/collections.ts'
 import { Outdated } from '../runtime/errors.ts'
@@ -22,33 +22,8 @@ import { type Outcome, SETTLED, type WorkQueue, wait } from '../runtime/work-que
 import { circumstancesIn } from './blockers.ts'
 import { type Departure, nextStep } from './retirement-steps.ts'
 
-type Removal = 'unneeded' | 'surplus' | 'ailing' | 'deleted' | 'reclaimed' | 'outdated'
-
 /** For a refused eviction, and for the time limits. */
 const RETRY_MS = SECOND
-
-/** Starts a Node's retirement. The marks on the Node are its only record, and all that a restarted provider needs. */
-export async function dismiss(node: Node, removal: Removal, why: string, context: Context): Promise<void> {
-  const { kube, events, ledger, report, clock } = context
-  ledger.assertCurrent()
-  await kube.patch(node, {
-    metadata: {
-      annotations: { [REMOVAL_ANNOTATION]: removal },
-      labels: { [EXCLUSION_LABEL]: node.labels[EXCLUSION_LABEL] ?? EXCLUDED_BY_US },
-    },
-    spec: { taints: [...taintsWithout(node, LEAVING_TAINT), leavingTaint(clock.now())] },
-  })
-  events.normal(node, 'ScaleDown', `Removing the node, because ${why}`)
-  report.decide(removal === 'ailing' ? 'repair' : 'remove', node.name, why)
-}
-
-function withoutMarks(node: Node): Patch {
-  const labels = node.labels[EXCLUSION_LABEL] === EXCLUDED_BY_US ? { [EXCLUSION_LABEL]: null } : {}
-  return {
-    metadata: { annotations: { [REMOVAL_ANNOTATION]: null }, labels },
-    spec: { taints: taintsWithout(node, LEAVING_TAINT) },
-  }
-}
 
 /** Takes a Node that is leaving, by scale-down, repair, an upgrade, deletion or a spot notice, as far as the release of its machine. */
 export class RetirementController implements Controller {
@@ -84,13 +59,13 @@ export class RetirementController implements Controller {
   }
 
   async reconcile(name: string): Promise<Outcome> {
-    const { cluster, kube, ledger } = this.#context
+    const { cluster, ledger } = this.#context
     const node = cluster.nodes.get(name)
     const found = node && poolMachineOf(ledger, node)
     if (!node || !found || ['lost', 'deleting'].includes(found.machine.phase)) return SETTLED
     if (await this.#dismissIfDoomed(node)) return SETTLED
     // Someone has called the removal off by taking the taint away.
-    if (!isLeaving(node) && node.removal) await kube.patch(node, withoutMarks(node))
+    if (!isLeaving(node) && node.removal) await reinstate(node, this.#context)
     // Cluster Autoscaler sets the same taint, and does its own draining.
     const isOurs = node.removal !== undefined || !ledger.cluster()?.spec.externalAutoscaler
     return isLeaving(node) && isOurs ? this.#advance(node, found) : SETTLED
@@ -110,11 +85,11 @@ export class RetirementController implements Controller {
   }
 
   async #advance(node: Node, found: PoolMachine): Promise<Outcome> {
-    const { cluster, kube, events, report } = this.#context
+    const { cluster, events, report } = this.#context
     const step = nextStep(this.#departure(node, found, cluster.podsOn(node.name)))
     switch (step.action) {
       case 'undo':
-        await kube.patch(node, withoutMarks(node))
+        await reinstate(node, this.#context)
         events.warning(node, 'ScaleDownFailed', `The node stays, because ${step.reason}`)
         report.decide('keep', node.name, step.reason)
         return SETTLED
@@ -186,13 +161,12 @@ export class RetirementController implements Controller {
   /** This cannot be undone, so it is decided once more, on what the server says and not the cache. */
   async #release(node: Node): Promise<void> {
     const { kube, ledger, log, signal } = this.#context
-    const [latest, pods] = await Promise.all([
-      kube.get(NODE, node),
+    const [pods] = await Promise.all([
       kube.list(POD, { fieldSelector: `spec.nodeName=${node.name},${UNFINISHED}` }),
+      kube.confirm(NODE, node, node),
     ])
-    const unchanged = latest?.resourceVersion === node.resourceVersion
     const found = poolMachineOf(ledger, node)
-    if (!unchanged || !found || nextStep(this.#departure(node, found, pods.items)).action !== 'release') {
+    if (!found || nextStep(this.#departure(node, found, pods.items)).action !== 'release') {
       throw new Outdated(`Node ${node.name} has just changed`)
     }
     await ledger.release(found.machine, signal)

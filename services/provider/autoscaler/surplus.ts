@@ -1,12 +1,11 @@
 import type { Context, Controller } from '../context.ts'
-import { isLeaving, NODE } from '../model/node.ts'
+import { isLeaving } from '../model/node.ts'
 import { boundsOf, nodeOf, type Pool } from '../nodes/fleet.ts'
+import { confirmUnjoined, discard, dismiss } from '../nodes/removal.ts'
 import { SECOND } from '../runtime/clock.ts'
-import { Outdated } from '../runtime/errors.ts'
 import { type Outcome, SETTLED, type WorkQueue, wait } from '../runtime/work-queue.ts'
 import { circumstancesIn } from './blockers.ts'
 import { findSurplus, type Member, workloadOf } from './plan-surplus.ts'
-import { dismiss } from './retirement.ts'
 import type { Surveyor } from './surveyor.ts'
 
 const KEY = 'cluster'
@@ -66,11 +65,9 @@ export class SurplusController implements Controller {
   }
 
   async #remove({ machine, node }: Member): Promise<void> {
-    const { kube, ledger, report, signal } = this.#context
     const why = machine.phase === 'failed' ? `it failed: ${machine.failure?.message}` : 'its pool has no place for it'
     if (node) return dismiss(node, 'surplus', why, this.#context)
-    if (await kube.get(NODE, { name: machine.name })) throw new Outdated(`Node ${machine.name} has just registered`)
-    await ledger.release(machine, signal)
-    report.decide('remove', machine.name, why)
+    await confirmUnjoined(machine, this.#context)
+    await discard(machine, why, this.#context)
   }
 }

@@ -64,6 +64,16 @@ export class KubeClient {
     return wire && kind.trim(wire)
   }
 
+  /**
+   * Before a deed outside Kubernetes that cannot be undone: `Outdated` unless the server has the object just as it was
+   * `seen`, or lacks one that was not.
+   */
+  async confirm<T extends KubeObject>(kind: Kind<T>, ref: Ref, seen: T | undefined): Promise<void> {
+    const latest = await this.get(kind, ref)
+    if (latest?.resourceVersion !== seen?.resourceVersion)
+      throw new Outdated(`${kind.kind} ${keyOf(ref)} has just changed`)
+  }
+
   /** Trims page by page, so that the whole objects are never in memory together. */
   async list<T extends KubeObject>(kind: Kind<T>, selection: Selection = {}): Promise<{ items: T[]; version: string }> {
     const { namespace, ...only } = selection

@@ -3,12 +3,12 @@ import { describeKind } from '../autoscaler/snapshot.ts'
 import type { Context, Controller } from '../context.ts'
 import type { KubeObject } from '../kube/objects.ts'
 import { isWanted } from '../ledger/orders.ts'
-import { isInitialised, NODE, type Node } from '../model/node.ts'
+import { isInitialised, type Node } from '../model/node.ts'
 import { MINUTE } from '../runtime/clock.ts'
-import { Outdated } from '../runtime/errors.ts'
 import { type Outcome, SETTLED, type WorkQueue, wait } from '../runtime/work-queue.ts'
 import { JOIN_TIMEOUT_MS, type Machine, nodeOf, type PoolMachine, poolMachineNamed } from './fleet.ts'
 import { healthOf } from './health.ts'
+import { confirmUnjoined, discard } from './removal.ts'
 
 /**
  * How long this process must see a machine stay at one stage before it gives up on it. A kubelet that has joined
@@ -55,19 +55,13 @@ export class MachineController implements Controller {
   }
 
   async #awaitNode(found: PoolMachine, node: Node | undefined): Promise<Outcome> {
-    const { cluster, kube, clock } = this.#context
+    const { clock } = this.#context
     const { machine } = found
     const deadline = this.#deadline(machine, node)
     if (clock.now() < deadline) return wait(deadline - clock.now())
     // What ails the others may be what keeps this one out.
     if (machine.state && healthOf(this.#context).isIll) return wait(GRACE_MS)
-    const latest = await kube.get(NODE, machine)
-    if (
-      latest?.resourceVersion !== cluster.nodes.get(machine.name)?.resourceVersion ||
-      nodeOf(machine, cluster) !== node
-    ) {
-      throw new Outdated(`Node ${machine.name} has just changed`)
-    }
+    await confirmUnjoined(machine, this.#context)
     // An old machine has lost its Node. Only a new one says something of its kind.
     if (clock.now() - Date.parse(machine.createdAt) < 2 * JOIN_TIMEOUT_MS || machine.phase === 'pending')
       this.#outages.noteNoShow(found)
@@ -101,9 +95,7 @@ export class MachineController implements Controller {
   }
 
   async #release(machine: Machine, why: string): Promise<Outcome> {
-    const { ledger, report, signal } = this.#context
-    await ledger.release(machine, signal)
-    report.decide('remove', machine.name, why)
+    await discard(machine, why, this.#context)
     return SETTLED
   }
 }

@@ -1,5 +1,4 @@
 import { circumstancesIn, reasonToKeepAiling } from '../autoscaler/blockers.ts'
-import { dismiss } from '../autoscaler/retirement.ts'
 import type { Context, Controller } from '../context.ts'
 import { isLeaving, type Node } from '../model/node.ts'
 import { SECOND } from '../runtime/clock.ts'
@@ -7,6 +6,7 @@ import { type Outcome, SETTLED, type WorkQueue, wait } from '../runtime/work-que
 import type { Machine } from './fleet.ts'
 import { healthOf } from './health.ts'
 import type { Inquiries } from './inquiries.ts'
+import { dismiss } from './removal.ts'
 
 const KEY = 'cluster'
 const REVIEW_MS = 2 * SECOND

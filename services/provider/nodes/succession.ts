@@ -1,5 +1,4 @@
 import { circumstancesIn, reasonToKeepSurplus } from '../autoscaler/blockers.ts'
-import { dismiss } from '../autoscaler/retirement.ts'
 import type { Context, Controller } from '../context.ts'
 import { isWanted } from '../ledger/orders.ts'
 import { isLeaving, type Node } from '../model/node.ts'
@@ -7,6 +6,7 @@ import { HELD_UP_ANNOTATION } from '../names.ts'
 import { SECOND } from '../runtime/clock.ts'
 import { type Outcome, SETTLED, type WorkQueue, wait } from '../runtime/work-queue.ts'
 import { isStarting, nodeOf, poolMachineNamed } from './fleet.ts'
+import { dismiss } from './removal.ts'
 
 /** Retires a node once the machine that an upgrade ordered in its place is Ready. Its key is that machine's name. */
 export class SuccessionController implements Controller {

@@ -5,7 +5,6 @@ import { type KubeObject, keyOf } from '../kube/objects.ts'
 import { isProvided, type Progress, stuck, subjectOf } from '../ledger/orders.ts'
 import { SNAPSHOT, SNAPSHOT_CONTENT, type SnapshotContent } from '../model/snapshots.ts'
 import { CONTENT_FINALIZER, DRIVER } from '../names.ts'
-import { Outdated } from '../runtime/errors.ts'
 import type { Lookup } from '../runtime/store.ts'
 import { type Outcome, SETTLED, type WorkQueue } from '../runtime/work-queue.ts'
 import { adoptionAgain, handlesOf, isUsable, whyUnusable } from '../volumes/disks.ts'
@@ -127,8 +126,7 @@ export class Snapshotter implements Controller {
     }
     if (row && this.#isToGo(row, content)) {
       // Someone who has just switched it to Retain must not lose a race with the cache.
-      const latest = await kube.get(SNAPSHOT_CONTENT, content)
-      if (latest?.resourceVersion !== content.resourceVersion) throw new Outdated(`${content.name} has just changed`)
+      await kube.confirm(SNAPSHOT_CONTENT, content, content)
       await ledger.release(row, signal)
       return SETTLED
     }

@@ -6,7 +6,7 @@ import { ATTACHMENT, type Volume, type VolumeAttachment } from '../model/storage
 import { ATTACHER_FINALIZER, DRIVER } from '../names.ts'
 import { poolMachineNamed } from '../nodes/fleet.ts'
 import { SECOND } from '../runtime/clock.ts'
-import { type Checked, Outdated } from '../runtime/errors.ts'
+import type { Checked } from '../runtime/errors.ts'
 import { type Outcome, SETTLED, type WorkQueue, wait } from '../runtime/work-queue.ts'
 import { isUsable, volumesOf, whyUnusable } from './disks.ts'
 
@@ -129,8 +129,7 @@ export class Attacher implements Controller {
       return
     }
     // Pulling a disk from under a pod loses data, so a cache's silence is not enough.
-    if (!attachment && (await kube.get(ATTACHMENT, { name })))
-      throw new Outdated(`Attachment ${name} has just been made`)
+    if (!attachment) await kube.confirm(ATTACHMENT, { name }, undefined)
     await ledger.release(row, signal)
   }
 

@@ -90,8 +90,7 @@ export class Reclaimer implements Controller {
     if (!claim?.uid) return
     if ((await kube.get(CLAIM, claim))?.uid === claim.uid) throw new Outdated(`Volume ${volume.name} has a claim again`)
     // Someone who has just switched the volume to Retain must not lose a race with the cache.
-    const latest = await kube.get(VOLUME, volume)
-    if (latest?.resourceVersion !== volume.resourceVersion) throw new Outdated(`Volume ${volume.name} has just changed`)
+    await kube.confirm(VOLUME, volume, volume)
     await ledger.release(disk, signal)
     const deed = disk.adopted ? 'Leaving the disk in its cloud, since Slipway did not make it' : 'Deleting the disk'
     events.normal(volume, 'VolumeDelete', deed)

@@ -2,6 +2,7 @@ import type { Context } from '../../context.ts'
 import { isWanted } from '../../ledger/orders.ts'
 import { MACHINE_FINALIZER } from '../../names.ts'
 import { boundsOf, type Machine, nodeOf } from '../../nodes/fleet.ts'
+import { discard } from '../../nodes/removal.ts'
 import { groupBy } from '../../runtime/collections.ts'
 import { circumstancesIn, reasonToKeepAiling } from '../blockers.ts'
 import type { Autoscaler } from '../index.ts'
@@ -84,7 +85,7 @@ export class NodeGroups {
     if (delta >= 0) throw new HookError('INVALID_ARGUMENT', `A decrease has to be below zero, not ${delta}.`)
     if (-delta > unmet.length)
       throw new HookError('FAILED_PRECONDITION', `Only ${unmet.length} machines of ${id} are yet to be made.`)
-    for (const machine of unmet.slice(delta)) await this.#release(machine)
+    for (const machine of unmet.slice(delta)) await discard(machine, REASON, this.#context)
   }
 
   /** A Node is deleted, so that it leaves its balancers and its volumes are detached before its machine goes. */
@@ -106,7 +107,7 @@ export class NodeGroups {
       throw new HookError('FAILED_PRECONDITION', `${id} would take its pool below its min.`)
     for (const machine of doomed) {
       const node = nodeOf(machine, cluster)
-      if (!node?.finalizers.includes(MACHINE_FINALIZER)) await this.#release(machine)
+      if (!node?.finalizers.includes(MACHINE_FINALIZER)) await discard(machine, REASON, this.#context)
       else {
         await kube.deleteAnyVersion(node)
         this.#deleted.add(node.uid)
@@ -118,12 +119,6 @@ export class NodeGroups {
     const isCounted = (machine: Machine): boolean =>
       (isWanted(machine) || machine.phase === 'failed') && !this.isLeaving(machine)
     return machines.filter(isCounted).length
-  }
-
-  async #release(machine: Machine): Promise<void> {
-    const { ledger, report, signal } = this.#context
-    await ledger.release(machine, signal)
-    report.decide('remove', machine.name, REASON)
   }
 }
 
