@@ -7,10 +7,11 @@ import { messageOf, Outdated } from '../runtime/errors.ts'
 import { type Outcome, SETTLED, wait } from '../runtime/work-queue.ts'
 import type { LedgerMirror } from './mirror.ts'
 
-/** Where an order stands. One that is not ready says what its reconcile should return, and any trouble to report. */
-export type Progress<K extends ProvidedKind> =
+/** Where an order stands, with what its reconcile should return, and any trouble to report. */
+export type Progress<K extends ProvidedKind> = { outcome: Outcome; trouble?: string | undefined } & (
   | { ready: true; key: string; state: NonNullable<Resource<K>['state']> }
-  | { ready: false; outcome: Outcome; trouble: string | undefined }
+  | { ready: false }
+)
 
 const RETRY: Backoff = { firstMs: 5 * SECOND, longestMs: 5 * MINUTE }
 
@@ -32,7 +33,7 @@ export class Orders {
 
   async place<K extends ProvidedKind>(order: Order<K> | Adoption<K>, signal: AbortSignal): Promise<Progress<K>> {
     const row = this.#ledger.named<ProvidedKind>(order.kind, order.name)
-    if (row?.phase === 'deleting') return { ready: false, outcome: SETTLED, trouble: undefined }
+    if (row?.phase === 'deleting') return { ready: false, outcome: SETTLED }
     if (row && isDeepStrictEqual(row.spec, order.spec)) {
       if (!isBroken(row)) return progressOf(row) as Progress<K>
       const pause = this.#pauseFor(row.key)
@@ -69,7 +70,7 @@ export class Orders {
 }
 
 function progressOf(row: Resource<ProvidedKind>): Progress<ProvidedKind> {
-  if (row.phase === 'ready' && row.state) return { ready: true, key: row.key, state: row.state }
+  if (row.phase === 'ready' && row.state) return { ready: true, outcome: SETTLED, key: row.key, state: row.state }
   return { ready: false, outcome: SETTLED, trouble: row.failure?.message }
 }
 
@@ -78,7 +79,7 @@ export function stuck(trouble: string): Progress<never> & { ready: false } {
   return { ready: false, outcome: wait(RETRY.firstMs), trouble }
 }
 
-export function isBroken({ phase }: Resource): boolean {
+function isBroken({ phase }: Resource): boolean {
   return phase === 'failed' || phase === 'lost'
 }
 

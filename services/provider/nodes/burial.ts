@@ -3,7 +3,7 @@ import { isLeaving, type Node } from '../model/node.ts'
 import { tolerates } from '../model/selectors.ts'
 import { belongsToNode, type Pod } from '../model/workloads.ts'
 import { MACHINE_FINALIZER } from '../names.ts'
-import { SECOND } from '../runtime/clock.ts'
+import { SECOND, timestamp } from '../runtime/clock.ts'
 import { messageOf, Outdated } from '../runtime/errors.ts'
 import { type Outcome, SETTLED, wait } from '../runtime/work-queue.ts'
 
@@ -28,7 +28,7 @@ export async function bury(node: Node, context: Context): Promise<Outcome> {
     // No kubelet will confirm their end, and Kubernetes looks for such pods only every 20 s.
     for (const pod of pods) if (pod.deletedAt) await kube.evict(pod, { gracePeriodSeconds: 0 })
     const taint = node.taints.find(({ key }) => key === OUT_OF_SERVICE.key)
-    const timeAdded = new Date(clock.now()).toISOString()
+    const timeAdded = timestamp(clock)
     if (!taint) await kube.patch(node, { spec: { taints: [...node.taints, { ...OUT_OF_SERVICE, timeAdded }] } })
     if (!taint || clock.now() - Date.parse(taint.timeAdded ?? '') < PATIENCE_MS) return wait(SECOND / 2)
   }

@@ -47,33 +47,31 @@ export class NodeController implements Controller {
     if (machine.phase === 'lost') return bury(node, this.#context)
     if (!isWanted(machine)) return SETTLED
 
-    const routing = await this.#route(node, machine)
+    const route = await this.#route(node, machine)
     if (isInitialised(node)) await this.#follow(node, machine, machine.state)
-    else if (routing === 'ready') await this.#initialise(node, found, machine.state)
-    if (node.ready !== 'True') return this.#inquiries.askAfter(machine)
-    return routing === 'ready' ? SETTLED : routing
+    else if (route.ready) await this.#initialise(node, found, machine.state)
+    return node.ready === 'True' ? route.outcome : this.#inquiries.askAfter(machine)
   }
 
-  async #route(node: Node, machine: Machine): Promise<'ready' | Outcome> {
+  async #route(node: Node, machine: Machine): Promise<{ ready: boolean; outcome: Outcome }> {
     const { events, ledger, orders, signal } = this.#context
     const { attached, podCidr } = ledger.cluster()?.spec ?? {}
     // The cluster's own add-on sees to it.
-    if (attached && !podCidr) return 'ready'
-    if (!node.podCidr) return SETTLED
+    if (attached && !podCidr) return { ready: true, outcome: SETTLED }
+    if (!node.podCidr) return { ready: false, outcome: SETTLED }
     const former = ledger.named('route', node.name)
     // A Node that has registered anew has a new range, and the old one may be given to another.
     if (former && former.subject?.uid !== node.uid) {
       await ledger.release(former, signal)
-      return SETTLED
+      return { ready: false, outcome: SETTLED }
     }
     const spec = { cidr: node.podCidr }
     const route = await orders.place(
       { kind: 'route', name: node.name, parent: machine.key, spec, subject: subjectOf(node) },
       signal,
     )
-    if (route.ready) return 'ready'
     if (route.trouble) events.warning(node, 'FailedToCreateRoute', `No route for ${spec.cidr}: ${route.trouble}`)
-    return route.outcome
+    return route
   }
 
   async #initialise(node: Node, found: PoolMachine, machine: MachineState): Promise<void> {

@@ -19,6 +19,11 @@ export const systemClock: Clock = {
   },
 }
 
+/** The time, as Kubernetes' objects hold it. */
+export function timestamp(clock: Clock): string {
+  return new Date(clock.now()).toISOString()
+}
+
 /** Resolves early when aborted, so that a loop has only its own condition to check. */
 export function sleep(clock: Clock, ms: number, signal: AbortSignal): Promise<void> {
   return new Promise((resolve) => {

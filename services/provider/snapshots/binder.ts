@@ -4,6 +4,7 @@ import { type KubeObject, keyOf, type Ref } from '../kube/objects.ts'
 import { isMeantFor, SNAPSHOT, SNAPSHOT_CONTENT, type Snapshot, type SnapshotContent } from '../model/snapshots.ts'
 import type { Claim } from '../model/storage.ts'
 import { DRIVER, SNAPSHOT_FINALIZER } from '../names.ts'
+import { timestamp } from '../runtime/clock.ts'
 import type { Lookup } from '../runtime/store.ts'
 import { type Outcome, SETTLED, type WorkQueue } from '../runtime/work-queue.ts'
 import { sourceKeyOf } from '../volumes/sources.ts'
@@ -102,7 +103,7 @@ export class SnapshotBinder implements Controller {
   }
 
   #errorOf(message: string): { message: string; time: string } {
-    return { message, time: new Date(this.#context.clock.now()).toISOString() }
+    return { message, time: timestamp(this.#context.clock) }
   }
 
   async #seeOut(snapshot: Snapshot): Promise<void> {

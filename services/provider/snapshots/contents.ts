@@ -4,6 +4,7 @@ import type { ClusterView } from '../model/cluster.ts'
 import type { Snapshot, SnapshotClass, WireContent } from '../model/snapshots.ts'
 import { CONTENT_FINALIZER, DRIVER } from '../names.ts'
 import type { Checked } from '../runtime/errors.ts'
+import { boundTo } from '../volumes/disks.ts'
 
 type View = Pick<ClusterView, 'claims' | 'volumes' | 'releasedBy' | 'snapshotClasses'>
 
@@ -13,10 +14,8 @@ export function contentFor(snapshot: Snapshot, view: View): Checked<WireContent 
   const key = keyOf({ namespace, name: claimName })
   const claim = view.claims.get(key)
   // The claim may have been deleted after the snapshot was asked for, while no provider ran.
-  const volume = claim ? view.volumes.get(claim.spec.volumeName ?? '') : view.releasedBy(key)[0]
-  if (!volume || (claim && volume.claim?.uid !== claim.uid)) {
-    return { problem: `Claim ${claimName} ${claim ? 'is not bound yet' : 'does not exist'}.` }
-  }
+  const volume = claim ? boundTo(claim, view) : view.releasedBy(key)[0]
+  if (!volume) return { problem: `Claim ${claimName} ${claim ? 'is not bound yet' : 'does not exist'}.` }
   if (!volume.disk) return { value: undefined }
   const chosen = classOf(snapshot, view)
   if (chosen.problem !== undefined) return chosen

@@ -5,6 +5,7 @@ import { type KubeObject, keyOf } from '../kube/objects.ts'
 import { isProvided, type Progress, stuck, subjectOf } from '../ledger/orders.ts'
 import { SNAPSHOT, SNAPSHOT_CONTENT, type SnapshotContent } from '../model/snapshots.ts'
 import { CONTENT_FINALIZER, DRIVER } from '../names.ts'
+import { timestamp } from '../runtime/clock.ts'
 import type { Lookup } from '../runtime/store.ts'
 import { type Outcome, SETTLED, type WorkQueue } from '../runtime/work-queue.ts'
 import { adoptionAgain, handlesOf, isUsable, whyUnusable } from '../volumes/disks.ts'
@@ -54,11 +55,8 @@ export class Snapshotter implements Controller {
 
     const content = seen.deletedAt ? seen : await kube.addFinalizer(seen, CONTENT_FINALIZER)
     const progress = await this.#order(content)
-    if (!progress.ready) {
-      if (progress.trouble) await this.#report(content, progress.trouble)
-      return progress.outcome
-    }
-    if (content.isReady && !content.trouble) return SETTLED
+    if (progress.trouble) await this.#report(content, progress.trouble)
+    if (!progress.ready || (content.isReady && !content.trouble)) return progress.outcome
     const status = {
       snapshotHandle: content.handle ?? progress.key,
       creationTime: Date.parse(this.#rowOf(content)?.createdAt ?? '') * 1e6,
@@ -94,10 +92,8 @@ export class Snapshotter implements Controller {
     if (!uid) return stuck('Its volumeSnapshotRef has no uid. To take a snapshot, create only a VolumeSnapshot.')
     const disk = ledger.withHandle('volume', content.disk)
     if (!disk || !isUsable(disk)) return stuck(`The disk to take it of ${whyUnusable(disk)}`)
-    const [spec, subject] = [
-      { source: disk.key, retain: content.isRetained },
-      { kind: SNAPSHOT.kind, namespace, name, uid },
-    ]
+    const spec = { source: disk.key, retain: content.isRetained }
+    const subject = { kind: SNAPSHOT.kind, namespace, name, uid }
     return orders.place<'snapshot'>(
       { kind: 'snapshot', name: nameFor(content), parent: disk.parent, spec, subject },
       signal,
@@ -131,10 +127,7 @@ export class Snapshotter implements Controller {
       return SETTLED
     }
     // Once its content has gone, only the ledger can tell an uninstall that it is retained.
-    if (row && isProvided(row) && content.isRetained && !row.spec.retain) {
-      const progress = await this.#keep(row)
-      return progress.ready ? SETTLED : progress.outcome
-    }
+    if (row && isProvided(row) && content.isRetained && !row.spec.retain) return (await this.#keep(row)).outcome
     await kube.removeFinalizer(content, CONTENT_FINALIZER)
     return SETTLED
   }
@@ -150,7 +143,7 @@ export class Snapshotter implements Controller {
   async #report(content: SnapshotContent, message: string): Promise<void> {
     const { kube, clock } = this.#context
     if (content.trouble === message) return
-    const error = { message, time: new Date(clock.now()).toISOString() }
+    const error = { message, time: timestamp(clock) }
     await kube.patch(content, { status: { readyToUse: content.isReady, error } }, '/status')
   }
 }

@@ -5,7 +5,7 @@ import { subjectOf } from '../ledger/orders.ts'
 import { ATTACHMENT, type Volume, type VolumeAttachment } from '../model/storage.ts'
 import { ATTACHER_FINALIZER, DRIVER } from '../names.ts'
 import { poolMachineNamed } from '../nodes/fleet.ts'
-import { SECOND } from '../runtime/clock.ts'
+import { SECOND, timestamp } from '../runtime/clock.ts'
 import type { Checked } from '../runtime/errors.ts'
 import { type Outcome, SETTLED, type WorkQueue, wait } from '../runtime/work-queue.ts'
 import { isUsable, volumesOf, whyUnusable } from './disks.ts'
@@ -76,12 +76,9 @@ export class Attacher implements Controller {
       events.warning(volume, 'VolumeDetached', `The disk was detached from ${seen.nodeName} outside Slipway.`)
     this.#ordering.add(order.value.parent)
     const progress = await orders.place(order.value, signal).finally(() => this.#ordering.delete(order.value.parent))
-    if (!progress.ready) {
-      if (progress.trouble) await this.#report(attachment, 'attachError', progress.trouble)
-      return progress.outcome
-    }
-    await this.#confirm(attachment, progress.state.device)
-    return SETTLED
+    if (progress.trouble) await this.#report(attachment, 'attachError', progress.trouble)
+    if (progress.ready) await this.#confirm(attachment, progress.state.device)
+    return progress.outcome
   }
 
   async #confirm(attachment: VolumeAttachment, device: string): Promise<void> {
@@ -136,10 +133,6 @@ export class Attacher implements Controller {
   async #report(attachment: VolumeAttachment, field: 'attachError' | 'detachError', message: string): Promise<void> {
     const { kube, clock } = this.#context
     if (attachment.errors[field] === message) return
-    await kube.patch(
-      attachment,
-      { status: { [field]: { message, time: new Date(clock.now()).toISOString() } } },
-      '/status',
-    )
+    await kube.patch(attachment, { status: { [field]: { message, time: timestamp(clock) } } }, '/status')
   }
 }

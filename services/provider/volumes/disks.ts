@@ -1,7 +1,7 @@
 import type { Resource } from '../../../plugins/sdk/index.ts'
 import type { Adoption } from '../../client/cluster-ledger.ts'
 import type { ClusterView } from '../model/cluster.ts'
-import type { Volume } from '../model/storage.ts'
+import type { Claim, Volume } from '../model/storage.ts'
 
 export type Disk = Resource<'volume'>
 export type DiskOrSnapshot = Resource<'volume' | 'snapshot'>
@@ -30,6 +30,12 @@ export function handlesOf({ key, state }: DiskOrSnapshot): string[] {
 
 export function volumesOf(disk: Disk, cluster: ClusterView): Volume[] {
   return handlesOf(disk).flatMap(cluster.volumesWithHandle)
+}
+
+/** Anyone can name a volume in a claim. It is the claim's only once it names the claim in turn. */
+export function boundTo({ spec, uid }: Claim, { volumes }: Pick<ClusterView, 'volumes'>): Volume | undefined {
+  const volume = volumes.get(spec.volumeName ?? '')
+  return volume?.claim?.uid === uid ? volume : undefined
 }
 
 /** A volume that is deleted with no claim named in it will never be Released, so its disk is kept too. */

@@ -62,14 +62,15 @@ export class DiskKeeper implements Controller {
     const allocated = Math.max(0, ...claims.map(({ allocatedBytes }) => allocatedBytes))
     // An expansion that nobody wants any more is called off.
     const sizeBytes = allocated > disk.state.sizeBytes ? allocated : Math.min(disk.spec.sizeBytes, disk.state.sizeBytes)
-    const [{ provisional, ...spec }, retain] = [disk.spec, volumes.some(keepsItsDisk)]
+    const { provisional, ...spec } = disk.spec
+    const retain = volumes.some(keepsItsDisk)
     const matters = retain || spec.source || volumes.some(({ name }) => cluster.attachmentsOf(name).length > 0)
     const progress = await orders.revise(
       disk,
       { ...spec, sizeBytes, retain, ...(provisional && !matters && { provisional }) },
       signal,
     )
-    return progress.ready ? SETTLED : progress.outcome
+    return progress.outcome
   }
 
   #claimOf({ claim: ref }: Volume): Claim | undefined {
@@ -83,14 +84,11 @@ export class DiskKeeper implements Controller {
     if (!disk && (volume.deletedAt || volume.phase === 'Released')) return SETTLED
     const adoption = adoptionOf(volume, disk, ledger)
     const progress = adoption ? await orders.place<'volume'>(adoption, signal) : NO_POOL
-    if (!progress.ready) {
-      if (progress.trouble) events.warning(volume, 'VolumeAdoptionFailed', progress.trouble)
-      return progress.outcome
-    }
+    if (progress.trouble) events.warning(volume, 'VolumeAdoptionFailed', progress.trouble)
     // Without it, the scheduler could choose a node that the disk cannot reach.
-    if (!volume.nodeAffinity)
+    if (progress.ready && !volume.nodeAffinity)
       await kube.patch(volume, { spec: { nodeAffinity: affinityFor(progress.state.zone, adoption?.parent, ledger) } })
-    return SETTLED
+    return progress.outcome
   }
 }
 

@@ -126,10 +126,8 @@ export class Provisioner implements Controller {
       { kind: 'volume', name, parent, spec, subject: subjectOf(claim) },
       signal,
     )
-    if (!progress.ready) {
-      if (progress.trouble) this.#refuse(claim, progress.trouble)
-      return progress.outcome
-    }
+    if (progress.trouble) this.#refuse(claim, progress.trouble)
+    if (!progress.ready) return progress.outcome
     const disk = { ...progress.state, key: progress.key }
     await kube.create(VOLUME, persistentVolumeFor(claim, storageClass, disk, affinityFor(disk.zone, parent, ledger)))
     events.normal(claim, 'ProvisioningSucceeded', `Provisioned volume ${name}`)

@@ -3,10 +3,10 @@ import type { Context, Controller } from '../context.ts'
 import { type KubeObject, keyOf } from '../kube/objects.ts'
 import { isProvided } from '../ledger/orders.ts'
 import type { Claim, Volume } from '../model/storage.ts'
-import { MINUTE } from '../runtime/clock.ts'
+import { MINUTE, timestamp } from '../runtime/clock.ts'
 import { type Outcome, SETTLED, type WorkQueue, wait } from '../runtime/work-queue.ts'
 import { TOO_LARGE } from './claims.ts'
-import { type Disk, isUsable, volumesOf, whyUnusable } from './disks.ts'
+import { boundTo, type Disk, isUsable, volumesOf, whyUnusable } from './disks.ts'
 
 type Stage = 'ControllerResizeInProgress' | 'ControllerResizeInfeasible' | 'NodeResizePending'
 type Conditions = Partial<Record<(typeof CONDITIONS)[number], string>>
@@ -47,8 +47,8 @@ export class Resizer implements Controller {
   async reconcile(key: string): Promise<Outcome> {
     const { cluster, events } = this.#context
     const claim = cluster.claims.get(key)
-    const volume = cluster.volumes.get(claim?.spec.volumeName ?? '')
-    if (!claim || !volume?.disk || volume.claim?.uid !== claim.uid || !asksForMore(claim)) return SETTLED
+    const volume = claim && boundTo(claim, cluster)
+    if (!claim || !volume?.disk || !asksForMore(claim)) return SETTLED
     if (volume.sizeBytes >= claim.sizeBytes) await this.#finish(claim, volume)
     else if (!Number.isSafeInteger(claim.sizeBytes)) await this.#fail(claim, TOO_LARGE, true)
     else if (claim.allocatedBytes === claim.sizeBytes && claim.resizeStage?.startsWith('Controller')) {
@@ -105,7 +105,7 @@ export class Resizer implements Controller {
   /** `ours` replaces all the conditions that this controller sets. */
   async #mark(claim: Claim, stage: Stage | null, ours: Conditions, more: object = {}): Promise<void> {
     const { kube, clock } = this.#context
-    const lastTransitionTime = new Date(clock.now()).toISOString()
+    const lastTransitionTime = timestamp(clock)
     const conditions = [
       ...claim.conditions.filter(({ type }) => !CONDITIONS.some((own) => own === type)),
       ...Object.entries(ours).map(([type, message]) => ({ type, status: 'True', message, lastTransitionTime })),

@@ -5,7 +5,7 @@ import { isMeantFor, SNAPSHOT } from '../model/snapshots.ts'
 import { CLAIM, type Claim } from '../model/storage.ts'
 import { DRIVER } from '../names.ts'
 import type { Checked } from '../runtime/errors.ts'
-import { type DiskOrSnapshot, isUsable, whyUnusable } from './disks.ts'
+import { boundTo, type DiskOrSnapshot, isUsable, whyUnusable } from './disks.ts'
 
 type View = Pick<Context, 'cluster' | 'ledger'>
 type Found = { row: DiskOrSnapshot | undefined; mode: string | undefined; leastBytes: number }
@@ -43,8 +43,8 @@ function find({ apiGroup, kind }: { apiGroup?: string; kind: string }, key: stri
 function inClaim(key: string, { cluster, ledger }: View): Checked<Found> {
   const claim = cluster.claims.get(key)
   if (!claim || claim.deletedAt) return { problem: 'does not exist, or is being deleted.' }
-  const volume = cluster.volumes.get(claim.spec.volumeName ?? '')
-  if (!volume || volume.claim?.uid !== claim.uid) return { problem: 'is not bound yet.' }
+  const volume = boundTo(claim, cluster)
+  if (!volume) return { problem: 'is not bound yet.' }
   if (!volume.disk) return { problem: "has another driver's volume." }
   // Its disk may have been rounded up, and a copy that asks for as much as it did is rounded likewise.
   const leastBytes = Math.min(claim.sizeBytes, volume.sizeBytes)
