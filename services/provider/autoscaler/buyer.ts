@@ -3,10 +3,12 @@ import type { Context } from '../context.ts'
 import { inParallel } from '../runtime/parallel.ts'
 import { describeKind, type Template } from './snapshot.ts'
 
-export type Order = {
+/** A machine to buy. */
+export type Purchase = {
   template: Template
   /** The end of a sentence, such as "for 3 pods". */
   reason: string
+  /** How many pods of each group it is for. */
   seats?: Record<string, number>
   /** The names of nodes. */
   replaces?: string[]
@@ -38,19 +40,19 @@ export class Buyer {
     return done
   }
 
-  /** Returns the name of each machine. An order is passed over when its template has failed meanwhile. */
-  async buy<O extends Order>(
-    orders: O[],
+  /** Returns the name of each machine. A purchase is passed over when its template has failed meanwhile. */
+  async buy<P extends Purchase>(
+    purchases: P[],
     isOut: (template: Template) => boolean = () => false,
-  ): Promise<Map<O, string>> {
-    const names = new Map<O, string>()
-    await inParallel(orders, MOST_AT_ONCE, async (order) => {
-      if (!isOut(order.template)) names.set(order, await this.#place(order))
+  ): Promise<Map<P, string>> {
+    const names = new Map<P, string>()
+    await inParallel(purchases, MOST_AT_ONCE, async (purchase) => {
+      if (!isOut(purchase.template)) names.set(purchase, await this.#order(purchase))
     })
     return names
   }
 
-  async #place({ template, reason, seats = {}, replaces = [] }: Order): Promise<string> {
+  async #order({ template, reason, seats = {}, replaces = [] }: Purchase): Promise<string> {
     const { ledger, report, signal } = this.#context
     const { type, zone, spot, pricePerHour } = template.offering
     const purpose = { seats, replaces: replaces.flatMap((name) => ledger.named('machine', name)?.key ?? []) }

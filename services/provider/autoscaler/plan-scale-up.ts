@@ -1,22 +1,19 @@
+import { keyOf } from '../kube/objects.ts'
 import type { Pod } from '../model/workloads.ts'
 import { groupBy, sumOf } from '../runtime/collections.ts'
+import type { Purchase } from './buyer.ts'
 import { explainer } from './explain.ts'
 import { kinInId, kinOf } from './groups.ts'
 import { type Berth, type Crowd, Layout } from './packing/layout.ts'
 import { Market } from './packing/market.ts'
 import { pack } from './packing/pack.ts'
+import type { Bought } from './packing/shopper.ts'
 import { bulkOf, type Group, hostsOf, type PoolState, type Snapshot, type Template, type Unhelped } from './snapshot.ts'
 
-/** A machine to buy. `seats` counts its `pods` by group. */
-export type Purchase = {
-  template: Template
-  need: 'pods' | 'spare' | 'min'
-  pods: Pod[]
-  seats: Record<string, number>
-}
+export type PlannedPurchase = Purchase & { need: 'pods' | 'spare' | 'min'; pods: Pod[] }
 
 export type ScaleUpPlan = {
-  purchases: Purchase[]
+  purchases: PlannedPurchase[]
   /** The pods that are meant for each node, or each machine on its way, by its name. */
   seating: Map<string, Pod[]>
   unhelped: Unhelped[]
@@ -30,10 +27,8 @@ export type ScaleUpPlan = {
  */
 export function planScaleUp(snapshot: Snapshot): ScaleUpPlan {
   const layout = layoutOf(snapshot, [...snapshot.pending, ...snapshot.spare])
-  const [crowds, spare] = [
-    layout.crowds.slice(0, snapshot.pending.length),
-    layout.crowds.slice(snapshot.pending.length),
-  ]
+  const crowds = layout.crowds.slice(0, snapshot.pending.length)
+  const spare = layout.crowds.slice(snapshot.pending.length)
   const market = new Market(snapshot)
   const existing = layout.crowds.length > 0 ? takeReservedSeats(snapshot, layout, crowds) : []
   const open = [...existing]
@@ -48,11 +43,9 @@ export function planScaleUp(snapshot: Snapshot): ScaleUpPlan {
   const seating = new Map(
     existing.filter(({ guests }) => guests.length > 0).map((berth) => [berth.name, podsOn(berth)]),
   )
-  const purchases: Purchase[] = [
-    ...forPods.map(
-      ({ template, berth }): Purchase => ({ template, need: 'pods', pods: podsOn(berth), seats: seatsOn(berth) }),
-    ),
-    ...forSpare.map(({ template }): Purchase => ({ template, need: 'spare', pods: [], seats: {} })),
+  const purchases = [
+    ...forPods.map((bought) => purchaseFor(podsOn(bought.berth), bought)),
+    ...forSpare.map(purchaseOfSpare),
   ]
   for (const pool of snapshot.pools) purchases.push(...upToMin(pool, purchases, market))
   const unhelped = [...reasons].map(([crowd, reason]) => ({ pods: unseated.get(crowd) ?? [], reason }))
@@ -95,7 +88,18 @@ export function takeReservedSeats({ serving, coming }: Snapshot, layout: Layout,
   return places.map(({ host }) => layout.berthOf(host))
 }
 
-function seatsOn({ guests }: Berth): Purchase['seats'] {
+function purchaseFor(pods: Pod[], { template, berth }: Bought): PlannedPurchase {
+  const [first] = pods.slice(0, 1).map(keyOf)
+  const reason = `for pod ${first}${pods.length > 1 ? ` and ${pods.length - 1} more` : ''}`
+  const replaces = [...new Set(pods.flatMap(({ nodeName }) => nodeName ?? []))]
+  return { template, need: 'pods', pods, reason, seats: seatsOn(berth), replaces }
+}
+
+function purchaseOfSpare({ template }: Bought): PlannedPurchase {
+  return { template, need: 'spare', pods: [], reason: `to keep the spare room of pool ${template.pool}` }
+}
+
+function seatsOn({ guests }: Berth): Record<string, number> {
   const byGroup = groupBy(
     guests.filter(({ crowd }) => crowd.group.pods.length > 0),
     ({ crowd }) => crowd.group.id,
@@ -103,7 +107,7 @@ function seatsOn({ guests }: Berth): Purchase['seats'] {
   return Object.fromEntries([...byGroup].map(([id, seatings]) => [id, sumOf(seatings, ({ count }) => count)]))
 }
 
-function* upToMin({ name, min, staying }: PoolState, purchases: Purchase[], market: Market): Iterable<Purchase> {
+function* upToMin({ name, min, staying }: PoolState, purchases: Purchase[], market: Market): Iterable<PlannedPurchase> {
   for (let held = staying + purchases.filter(({ template }) => template.pool === name).length; held < min; held++) {
     const [template] = market
       .onSale()
@@ -116,6 +120,6 @@ function* upToMin({ name, min, staying }: PoolState, purchases: Purchase[], mark
       )
     if (!template) return
     market.take(template)
-    yield { template, need: 'min', pods: [], seats: {} }
+    yield { template, need: 'min', pods: [], reason: `to keep pool ${name} at its min` }
   }
 }

@@ -60,7 +60,7 @@ export function surveyNodes(sources: Sources): Fleet {
 
 function surveyOne(node: Node, found: PoolMachine | undefined, sources: Sources): ServingNode {
   const { cluster, clock, catalogue, nominees } = sources
-  const template = found && sources.catalogue.templateFor(found)
+  const template = found && catalogue.templateFor(found)
   const pods = cluster.podsOn(node.name).map((pod) => (pod.claims.length === 0 ? pod : withVolumesOrBare(pod, sources)))
   const expected = nominees.get(node.name) ?? []
   const isEmpty = pods.every(belongsToNode)
