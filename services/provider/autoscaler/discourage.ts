@@ -15,7 +15,8 @@ const MOST_AT_ONCE = 16
 export function discourage(nodes: ServingNode[], shunned: ServingNode[], { kube, clock }: Context): Promise<void> {
   const wanted = new Set(shunned)
   const wrong = nodes.filter(
-    (serving) => serving.pool && wanted.has(serving) !== hasTaint(serving.node, CANDIDATE_TAINT),
+    (serving) =>
+      serving.pool && !serving.node.tooNew && wanted.has(serving) !== hasTaint(serving.node, CANDIDATE_TAINT),
   )
   const taint = { key: CANDIDATE_TAINT, value: String(Math.floor(clock.now() / SECOND)), effect: 'PreferNoSchedule' }
   return inParallel(wrong, MOST_AT_ONCE, async (serving) => {

@@ -149,13 +149,15 @@ export class RetirementController implements Controller {
   async #evict(pod: Pod, node: Node): Promise<void> {
     const { kube, events, ledger } = this.#context
     ledger.assertCurrent()
-    if (await kube.evict(pod)) events.normal(pod, 'ScaleDown', `Evicted, since node ${node.name} is being removed`)
-    else
+    const refusal = await kube.evict(pod)
+    if (!refusal) events.normal(pod, 'ScaleDown', `Evicted, since node ${node.name} is being removed`)
+    else if (refusal.status === 429) {
       events.warning(
         pod,
         'EvictionBlocked',
         `A disruption budget keeps the pod on ${node.name}, which is being removed`,
       )
+    } else if (!refusal.isOutdated) events.warning(pod, 'EvictionFailed', refusal.message)
   }
 
   /** This cannot be undone, so it is decided once more, on what the server says and not the cache. */

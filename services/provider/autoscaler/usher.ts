@@ -39,7 +39,7 @@ export class UsherController implements Controller {
   constructor(context: Context, surveyor: Surveyor) {
     this.#context = context
     this.#surveyor = surveyor
-    this.#cordoned = context.cluster.nodes.subset(({ opening }) => opening)
+    this.#cordoned = context.cluster.nodes.subset(({ opening, tooNew }) => opening && !tooNew)
   }
 
   watch(queue: WorkQueue): void {

@@ -25,6 +25,11 @@ export class ApiError extends Error {
     super(message)
     this.status = status
   }
+
+  /** The object has gone, or is no longer as it was seen. */
+  get isOutdated(): boolean {
+    return this.status === 404 || this.status === 409
+  }
 }
 
 /** A later release has written the object. */
@@ -60,7 +65,7 @@ export class KubeClient {
 
   /** Undefined only when the server says that there is no such object. */
   async get<T extends KubeObject>(kind: Kind<T>, ref: Ref): Promise<T | undefined> {
-    const wire = await this.#read<WireObject>({ method: 'GET', path: pathOf(kind, ref) }).catch(tolerate(404))
+    const wire = await this.#read<WireObject>({ method: 'GET', path: pathOf(kind, ref) }).catch(ifNotFound)
     return wire && kind.trim(wire)
   }
 
@@ -147,20 +152,26 @@ export class KubeClient {
     })
   }
 
-  /** Returns false when a disruption budget does not allow it now. */
-  async evict(pod: KubeObject, options: { gracePeriodSeconds?: number } = {}): Promise<boolean> {
+  /** A refusal is returned, since one pod's must not keep the others from going. A disruption budget's is a 429. */
+  async evict(pod: KubeObject, options: { gracePeriodSeconds?: number } = {}): Promise<ApiError | undefined> {
     const { name, namespace, uid } = pod
     const eviction = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name, namespace } }
     const body = { ...eviction, deleteOptions: { ...options, preconditions: { uid } } }
     const path = `${pathOf(pod.api, pod)}/eviction`
-    return (await this.#change({ method: 'POST', path, body }).catch(tolerate(429))) !== undefined
+    try {
+      await this.#read({ method: 'POST', path, body })
+      return undefined
+    } catch (error) {
+      if (error instanceof ApiError) return error
+      throw error
+    }
   }
 
   async #change(call: Call): Promise<WireObject> {
     try {
       return await this.#read<WireObject>(call)
     } catch (error) {
-      if (error instanceof ApiError && (error.status === 404 || error.status === 409)) throw new Outdated(error.message)
+      if (error instanceof ApiError && error.isOutdated) throw new Outdated(error.message)
       throw error
     }
   }
@@ -189,9 +200,7 @@ function pathToChange(object: KubeObject): string {
   return pathOf(object.api, object)
 }
 
-function tolerate(status: number): (error: unknown) => undefined {
-  return (error) => {
-    if (error instanceof ApiError && error.status === status) return undefined
-    throw error
-  }
+function ifNotFound(error: unknown): undefined {
+  if (error instanceof ApiError && error.status === 404) return undefined
+  throw error
 }

@@ -1,8 +1,14 @@
 // Controllers on a cluster that is filled by hand, in which one object must not hold up the rest.
 import { Readable } from 'node:stream'
 import t from 'tap'
+import { discourage } from '../../../services/provider/autoscaler/discourage.ts'
+import { RetirementController } from '../../../services/provider/autoscaler/retirement.ts'
 import { SurplusController } from '../../../services/provider/autoscaler/surplus.ts'
+import { UsherController } from '../../../services/provider/autoscaler/usher.ts'
 import { KubeClient } from '../../../services/provider/kube/client.ts'
+import { CANDIDATE_TAINT, LEAVING_TAINT, MACHINE_FINALIZER } from '../../../services/provider/names.ts'
+import { bury } from '../../../services/provider/nodes/burial.ts'
+import { SECOND } from '../../../services/provider/runtime/clock.ts'
 import { nodeOf, Scene, silent } from './fixtures.ts'
 
 /** `answer` gives the API server's status and body for a call. */
@@ -36,3 +42,47 @@ await t.test(
     t.strictSame([changed.released, same.released], [[], ['reused']])
   },
 )
+
+await t.test('a pod that cannot be evicted does not keep the others on a leaving node', async (t) => {
+  const scene = new Scene()
+  const taints = [{ key: LEAVING_TAINT, value: `${Math.floor(scene.clock.now() / SECOND) - 10}`, effect: 'NoSchedule' }]
+  scene.node('one', { taints, metadata: { annotations: { 'slipway.io/removal': 'unneeded' } } })
+  scene.pods('web', 3, { nodeName: 'one' })
+  const answers = [
+    [500, { message: 'It has two budgets.' }],
+    [404, {}],
+    [201, {}],
+  ]
+  const context = contextOf(scene, () => answers.shift())
+  await new RetirementController(context).reconcile('one')
+  t.equal(context.calls.length, 3)
+  t.match(context.warnings, { length: 1, 0: /^web-one-0 EvictionFailed: .* It has two budgets/ })
+})
+
+await t.test("a dead node is put out of service though its pod's namespace takes no eviction", async (t) => {
+  const scene = new Scene()
+  const ownerReferences = [{ controller: true, kind: 'StatefulSet', uid: 'db' }]
+  scene.pods('db', 1, { nodeName: 'dead', metadata: { ownerReferences, deletionTimestamp: '2030-01-01T00:00:00Z' } })
+  const context = contextOf(scene, ({ method }) => [method === 'POST' ? 403 : 200, {}])
+  await bury(nodeOf('dead', { ready: 'Unknown', metadata: { finalizers: [MACHINE_FINALIZER] } }), context)
+  t.equal(context.calls.at(-1), 'PATCH /api/v1/nodes/dead')
+})
+
+await t.test("a later release's node keeps no other from being opened, or from losing its taint", async (t) => {
+  const scene = new Scene()
+  for (const [name, format] of Object.entries({ theirs: '2', ours: '1' })) {
+    const annotations = { 'slipway.io/format': format, 'slipway.io/opening': 'true' }
+    scene.node(name, { taints: [{ key: CANDIDATE_TAINT, effect: 'PreferNoSchedule' }], metadata: { annotations } })
+  }
+  const opening = contextOf(scene)
+  await Promise.all([new UsherController(opening, scene.surveyor).reconcile(), scene.clock.advance(SECOND)])
+  t.strictSame(opening.calls, ['PATCH /api/v1/nodes/ours'])
+
+  const tainting = contextOf(scene)
+  await discourage(
+    scene.cluster.nodes.all().map((node) => ({ node, pool: 'workers' })),
+    [],
+    tainting,
+  )
+  t.strictSame(tainting.calls, ['PATCH /api/v1/nodes/ours'])
+})
