@@ -15,10 +15,19 @@ export type Resource = KubeObject & {
   revision: string
 }
 
+/** A resource during one reconcile. It stays current through the changes that are made this way. */
+export interface Annotatable {
+  readonly resource: Resource
+  /** Null removes it. */
+  annotate(key: string, value: string | null): Promise<void>
+}
+
 /** Holds a blueprint's resource until what Kubernetes would not collect with it has been removed. */
 export const FINALIZER = 'slipway.io/uninstall'
 /** What each image tag in a resource's objects meant when it was first applied. */
 export const LOCK_ANNOTATION = 'slipway.io/lock'
+
+export const noteOn = ({ object }: Resource, key: string): string | undefined => object.metadata.annotations?.[key]
 
 export function wholeOf({ apiVersion, kind }: Served, wire: WireObject): AnyObject {
   const { managedFields: _, ...metadata } = wire.metadata ?? {}

@@ -13,9 +13,8 @@ import {
 import { type Clock, SECOND } from '../../provider/runtime/clock.ts'
 import { messageOf, Outdated } from '../../provider/runtime/errors.ts'
 import { type Outcome, wait } from '../../provider/runtime/work-queue.ts'
-import type { Resource } from '../resource.ts'
+import { type Annotatable, noteOn, type Resource } from '../resource.ts'
 import { Schedule } from '../schedule.ts'
-import type { Holdings } from './holdings.ts'
 import { dropEarlier, type Revision, upload } from './revision.ts'
 
 export type Managed = { manager: Client; revision: Revision }
@@ -29,8 +28,6 @@ const DELETE_VOLUMES = 'slipway.io/delete-volumes'
 /** On a resource for as long as its deployment may hold anything, so that another manager is not taken for its own. */
 const DEPLOYMENT = 'slipway.io/deployment'
 
-type Subject = Pick<Holdings, 'resource' | 'annotate'>
-
 const LIFECYCLE = ['install', 'update', 'uninstall']
 const ENDED = ['terminated', 'failed', 'cancelled']
 const POLL_MS = SECOND / 2
@@ -40,7 +37,6 @@ const PAGE = 1000
 export const deploymentIdOf = ({ api, name, uid }: Resource): string =>
   `${api.kind.toLowerCase()}-${name.slice(0, 40)}-${uid}`
 
-const noteOn = ({ object }: Resource, key: string): string | undefined => object.metadata.annotations?.[key]
 const thenForget = `Once it has been uninstalled, remove the annotation ${DEPLOYMENT}.`
 
 /** For a resource whose blueprint needs no manager, though it may have before. */
@@ -75,12 +71,12 @@ export class ManagedDeployment {
   }
 
   /** Takes the next step towards the resource's spec, whose `inputs` are given with their defaults. It never waits. */
-  converge(subject: Subject, inputs: JsonObject): Promise<Standing> {
+  converge(subject: Annotatable, inputs: JsonObject): Promise<Standing> {
     return this.#step(subject.resource, () => this.#converge(subject, inputs))
   }
 
   /** `ready` once nothing is left. */
-  remove(subject: Subject): Promise<Standing> {
+  remove(subject: Annotatable): Promise<Standing> {
     return this.#step(subject.resource, () => this.#remove(subject))
   }
 
@@ -96,7 +92,7 @@ export class ManagedDeployment {
     return this.#standing
   }
 
-  async #converge(subject: Subject, inputs: JsonObject): Promise<Standing> {
+  async #converge(subject: Annotatable, inputs: JsonObject): Promise<Standing> {
     const { resource } = subject
     const { manager, revision } = this.#managed
     const deployment = await this.#claim(subject)
@@ -121,7 +117,7 @@ export class ManagedDeployment {
     return this.#start(resource, 'update', parameters)
   }
 
-  async #remove(subject: Subject): Promise<Standing> {
+  async #remove(subject: Annotatable): Promise<Standing> {
     const { resource } = subject
     const deployment = await this.#find(resource)
     const last = deployment && (await this.#lastExecution(deployment))
@@ -161,7 +157,7 @@ export class ManagedDeployment {
     throw new Error(`Its deployment ${id} is not on this manager, or is in another tenant. ${thenForget}`)
   }
 
-  async #claim(subject: Subject): Promise<Deployment> {
+  async #claim(subject: Annotatable): Promise<Deployment> {
     const { resource } = subject
     const noted = noteOn(resource, DEPLOYMENT)
     // It cannot take that one over, or whoever may write a resource could have any deployment.

@@ -1,12 +1,3 @@
-import { z } from 'zod'
-import {
-  type Digests,
-  loginsFor,
-  resolveTag,
-  tagsIn,
-  unresolved,
-  withDigests,
-} from '../../../plugins/kit/kubernetes/containers/index.ts'
 import {
   type AnyObject,
   contentDigestOf,
@@ -18,50 +9,28 @@ import {
 } from '../../../plugins/kit/kubernetes/index.ts'
 import { PluginError } from '../../../plugins/sdk/index.ts'
 import { keyOf } from '../../provider/kube/objects.ts'
-import { messageOf } from '../../provider/runtime/errors.ts'
 import type { Context } from '../context.ts'
 import { markOf } from '../dependents.ts'
-import { canOwn, FINALIZER, LOCK_ANNOTATION, ownerReferenceTo, type Resource } from '../resource.ts'
-
-const Lock = z.record(
-  z.string(),
-  z
-    .string()
-    .regex(/^sha256:[\da-f]{64}$/)
-    .nullable(),
-)
+import { type Annotatable, canOwn, FINALIZER, ownerReferenceTo, type Resource } from '../resource.ts'
+import { ImageLock } from './image-lock.ts'
 
 /** For each object by name, the digests of the definition that was last applied, and of what came of it. */
 export type Applied = Map<string, { wanted: string; result: string }>
 
-/** In place of a resource's lock, it has every tag resolved anew. */
-const REFRESH = 'refresh'
-
-/** Whoever may write the resource may write this too. */
-function digestsOn({ object }: Resource): Digests {
-  try {
-    return Lock.parse(JSON.parse(object.metadata.annotations?.[LOCK_ANNOTATION] ?? ''))
-  } catch {
-    return {}
-  }
-}
-
 /** The objects of one resource, during one reconcile. Its `status.objects` lists them between reconciles. */
-export class Holdings {
+export class Holdings implements Annotatable {
   resource: Resource
   readonly #context: Context
   readonly #applied: Applied
   readonly #known: Map<string, Reference>
   readonly #wanted = new Set<string>()
-  readonly #digests: Digests
-  readonly #isRefresh: boolean
+  readonly #lock: ImageLock
 
   constructor(resource: Resource, context: Context, applied: Applied) {
     this.resource = resource
     this.#context = context
     this.#applied = applied
-    this.#digests = digestsOn(resource)
-    this.#isRefresh = resource.object.metadata.annotations?.[LOCK_ANNOTATION] === REFRESH
+    this.#lock = new ImageLock(this, context)
     const listed = (resource.object.status?.objects ?? []) as Reference[]
     this.#known = new Map(listed.map((reference) => [nameOf(reference), reference]))
   }
@@ -80,7 +49,7 @@ export class Holdings {
     this.#wanted.add(name)
     const isCollected = canOwn(this.resource, reference.namespace)
     const ownerReferences = isCollected ? [{ ...ownerReferenceTo(this.resource), controller: true }] : undefined
-    const object = { ...(await this.#pinned(placed)), metadata: { ownerReferences, ...placed.metadata } }
+    const object = { ...(await this.#lock.pin(placed)), metadata: { ownerReferences, ...placed.metadata } }
 
     const { informer } = await dependents.watch(await objects.served(object), reference.namespace)
     const [seen, last, wanted] = [informer.get(keyOf(reference)), this.#applied.get(name), digestOf(object)]
@@ -124,30 +93,8 @@ export class Holdings {
     this.resource = await this.#context.kube.addFinalizer(this.resource, FINALIZER)
   }
 
-  /** Null removes it. */
   async annotate(key: string, value: string | null): Promise<void> {
     this.resource = await this.#context.kube.patch(this.resource, { metadata: { annotations: { [key]: value } } })
-  }
-
-  /** A tag is resolved once for a resource. One that runs already, unpinned, is left so rather than rolled. */
-  async #pinned(object: AnyObject): Promise<AnyObject> {
-    const { objects, log, signal } = this.#context
-    const tags = tagsIn(object).filter((tag) => !Object.hasOwn(this.#digests, tag))
-    if (tags.length === 0) return withDigests(object, this.#digests)
-    const running = this.#isRefresh ? [] : tagsIn(await objects.find(referenceTo(object)))
-    const access = { mirrors: {}, logins: await loginsFor(object, objects), signal }
-    for (const tag of tags) {
-      const resolving = running.includes(tag)
-        ? Promise.reject(new Error('it runs by its tag already'))
-        : resolveTag(tag, access)
-      this.#digests[tag] = await resolving.catch((error: unknown) => {
-        signal.throwIfAborted()
-        log.warn({ resource: keyOf(this.resource) }, unresolved(tag, messageOf(error)))
-        return null
-      })
-    }
-    await this.annotate(LOCK_ANNOTATION, JSON.stringify(this.#digests))
-    return withDigests(object, this.#digests)
   }
 
   /** `kubectl delete --cascade=orphan` asks for the objects to stay, and shows as a finalizer until it has freed them. */

@@ -10,6 +10,7 @@ import { Outdated } from '../runtime/errors.ts'
 import type { Lookup } from '../runtime/store.ts'
 import { type Outcome, SETTLED, type WorkQueue } from '../runtime/work-queue.ts'
 import { ADDRESS, warningAboutOthers } from './annotations.ts'
+import { Announcer } from './announcer.ts'
 import { Members } from './members.ts'
 import { networkFor } from './networks.ts'
 import { reserve } from './reservations.ts'
@@ -17,20 +18,18 @@ import { type Balancer, finalizerIn, isForeign, type Wish, wantsBalancer, wishOf
 
 type Case = { service: Service; balancer: Balancer | undefined; network: string }
 
-const UNCHANGED = 'Until then the balancer keeps all its last settings, its source ranges too.'
-
 /** Gives each Service of type LoadBalancer a balancer. Its key is the Service's UID, never its name. */
 export class BalancerController implements Controller {
   readonly name = 'load-balancers'
   readonly #context: Context
   readonly #members: Members
   readonly #byUid: Lookup<Service>
-  /** The Services that have been told that a change has begun, and not yet that it is done. */
-  readonly #ensuring = new Set<string>()
+  readonly #announcer: Announcer
 
   constructor(context: Context) {
     this.#context = context
     this.#members = new Members(context)
+    this.#announcer = new Announcer(context.events)
     this.#byUid = context.cluster.services.index((service) => service.uid)
   }
 
@@ -67,7 +66,7 @@ export class BalancerController implements Controller {
     const balancer = ledger.named('load_balancer', balancerName(uid))
     if (service && wantsBalancer(service, ledger) && balancer?.phase !== 'deleting')
       return this.#ensure(service, balancer)
-    this.#ensuring.delete(uid)
+    this.#announcer.forget(uid)
     if (balancer) await this.#release(balancer, service)
     else if (service && !isForeign(service, ledger)) await this.#letGo(service)
     return SETTLED
@@ -98,12 +97,7 @@ export class BalancerController implements Controller {
 
   /** After a bad edit, the balancer keeps its last good settings and still follows the nodes. */
   async #keepAsItIs(given: Case, why: string | undefined): Promise<Outcome> {
-    if (why)
-      this.#context.events.warning(
-        given.service,
-        'SyncLoadBalancerFailed',
-        given.balancer ? `${why} ${UNCHANGED}` : why,
-      )
+    if (why) this.#announcer.refused(given.service, why, given.balancer !== undefined)
     if (!given.balancer) return SETTLED
     const { members: _members, ...frontend } = given.balancer.spec
     return this.#serve(given, frontend)
@@ -127,46 +121,22 @@ export class BalancerController implements Controller {
   async #serve({ service, balancer, network }: Case, frontend: Frontend): Promise<Outcome> {
     const { orders, signal } = this.#context
     const spec = { ...frontend, members: this.#members.of(service, network) }
-    this.#announce(service, balancer, spec)
+    this.#announcer.ordering(service, balancer, spec)
     const name = balancerName(service.uid)
     const order = { kind: 'load_balancer', name, parent: network, spec, subject: subjectOf(service) } as const
     const progress = await orders.place<'load_balancer'>(order, signal)
-    if (progress.ready) {
-      await this.#publish(service, progress.state)
-      return SETTLED
-    }
-    if (progress.trouble) this.#tellOf(progress.trouble, service, balancer?.state?.serving, frontend)
+    if (progress.trouble) this.#announcer.failed(service, progress.trouble, balancer?.state?.serving, frontend)
+    if (progress.ready) await this.#publish(service, progress.state)
     return progress.outcome
   }
 
-  #tellOf(trouble: string, service: Service, serving: Frontend | undefined, wanted: Frontend): void {
-    const { events } = this.#context
-    if (isDeepStrictEqual(serving, wanted)) events.warning(service, 'UpdateLoadBalancerFailed', trouble)
-    else events.warning(service, 'SyncLoadBalancerFailed', serving ? `${trouble} ${UNCHANGED}` : trouble)
-  }
-
-  #announce(service: Service, balancer: Balancer | undefined, spec: Balancer['spec']): void {
-    const { events } = this.#context
-    const { members } = spec
-    const damage = balancer && damageTo(balancer)
-    if (damage) events.warning(service, 'RepairingLoadBalancer', damage)
-    if (members.length === 0) events.warning(service, 'UnAvailableLoadBalancer', 'There are no nodes to balance over')
-    if (!balancer || damage || !isDeepStrictEqual({ ...balancer.spec, members }, spec)) {
-      this.#ensuring.add(service.uid)
-      events.normal(service, 'EnsuringLoadBalancer', 'Ensuring load balancer')
-    } else if (!isDeepStrictEqual(balancer.spec.members, members)) {
-      events.normal(service, 'UpdatedLoadBalancer', `Balancing over ${members.length} nodes`)
-    }
-  }
-
   async #publish(service: Service, { address, passthrough }: NonNullable<Balancer['state']>): Promise<void> {
-    const { kube, events } = this.#context
+    const { kube } = this.#context
     // Where traffic arrives at a node port, kube-proxy is not to claim the balancer's address.
     const ingress = [isIP(address) ? { ip: address, ipMode: passthrough ? 'VIP' : 'Proxy' } : { hostname: address }]
     const isNew = !isDeepStrictEqual(service.ingress, ingress)
     if (isNew) await kube.patch(service, { status: { loadBalancer: { ingress } } }, '/status')
-    if (this.#ensuring.delete(service.uid) || isNew)
-      events.normal(service, 'EnsuredLoadBalancer', `The load balancer is at ${address}`)
+    this.#announcer.ready(service, address, isNew)
   }
 
   /** The next is made once this one is gone. The patch also shows that the Service is as the cache has it. */
@@ -204,10 +174,4 @@ export class BalancerController implements Controller {
 function keepsItsAddress({ spec, state }: Balancer, wanted: Frontend, reserved: string | undefined): boolean {
   if ((spec.internal ?? false) !== (wanted.internal ?? false)) return false
   return spec.reservation === wanted.reservation || (!spec.reservation && reserved === state?.address)
-}
-
-/** A failure that could pass never ends in `failed`, unless it is the finding of an audit. */
-function damageTo({ phase, failure }: Balancer): string | undefined {
-  if (phase === 'lost') return 'It was deleted outside Slipway.'
-  return phase === 'failed' && failure?.kind === 'transient' ? failure.message : undefined
 }
