@@ -14,7 +14,7 @@ import { Announcer } from './announcer.ts'
 import { Members } from './members.ts'
 import { networkFor } from './networks.ts'
 import { reserve } from './reservations.ts'
-import { type Balancer, finalizerIn, isForeign, type Wish, wantsBalancer, wishOf } from './spec.ts'
+import { type Balancer, finalizerIn, isHeld, type Wish, wantsBalancer, wishOf } from './spec.ts'
 
 type Case = { service: Service; balancer: Balancer | undefined; network: string }
 
@@ -38,7 +38,7 @@ export class BalancerController implements Controller {
     const add = (services: Service[]): void => {
       for (const { uid } of services) queue.add(uid)
     }
-    const balanced = cluster.services.subset((service) => wantsBalancer(service, ledger))
+    const balanced = cluster.services.subset(({ spec }) => spec !== undefined)
     const reserving = cluster.services.index(({ namespace, annotations }) => annotations[ADDRESS] && namespace)
     const local = cluster.services.index(({ namespace, spec }) => (spec?.healthCheckNodePort ? namespace : undefined))
     cluster.services.subscribe(({ uid, namespace = '' }, { before }) => {
@@ -51,6 +51,8 @@ export class BalancerController implements Controller {
       if (isNews && cluster.nodesLeaving().length > 0) add(local(namespace))
     })
     ledger.rows.subscribe(({ kind, subject }, { after }) => {
+      // Its settings say whether a Service with no class is ours.
+      if (kind === 'cluster') add(balanced())
       if (kind === 'load_balancer' && subject) queue.add(subject.uid)
       if (kind === 'address' || (kind === 'load_balancer' && !after)) add(reserving(subject?.namespace ?? ''))
     })
@@ -68,7 +70,7 @@ export class BalancerController implements Controller {
       return this.#ensure(service, balancer)
     this.#announcer.forget(uid)
     if (balancer) await this.#release(balancer, service)
-    else if (service && !isForeign(service, ledger)) await this.#letGo(service)
+    else if (service && isHeld(service, ledger)) await this.#letGo(service)
     return SETTLED
   }
 
@@ -164,7 +166,6 @@ export class BalancerController implements Controller {
 
   async #letGo(service: Service): Promise<void> {
     const { kube, events, ledger } = this.#context
-    if (!service.finalizers.includes(finalizerIn(ledger))) return
     const metadata = { finalizers: finalizersWithout(service, finalizerIn(ledger)) }
     await kube.patch(service, { metadata, status: { loadBalancer: { ingress: null } } }, '/status')
     events.normal(service, 'DeletedLoadBalancer', 'Deleted load balancer')

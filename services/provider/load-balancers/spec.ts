@@ -12,8 +12,8 @@ export type Balancer = Resource<'load_balancer'>
 /** What a Service asks of its balancer. */
 export type Wish = { frontend: Frontend; addressName: string | undefined; cloud: string | undefined }
 
-/** A Service with another class is another controller's, finalizer and all. In an attached cluster, so is one with none. */
-export function isForeign({ spec }: Service, ledger: LedgerMirror): boolean {
+/** A Service with another class is another controller's. In an attached cluster, one with none may be too. */
+function isForeign({ spec }: Service, ledger: LedgerMirror): boolean {
   if (!spec) return false
   if (spec.loadBalancerClass) return spec.loadBalancerClass !== BALANCER_CLASS
   return ledger.all('cluster').some((cluster) => cluster.spec.attached?.isDefaultBalancer === false)
@@ -25,6 +25,12 @@ export function wantsBalancer(service: Service, ledger: LedgerMirror): boolean {
 
 export function finalizerIn(ledger: LedgerMirror): string {
   return ledger.all('cluster').some(({ spec }) => spec.attached) ? OWN_BALANCER_FINALIZER : BALANCER_FINALIZER
+}
+
+/** Whether it has our finalizer. The usual one is on other controllers' Services too. */
+export function isHeld(service: Service, ledger: LedgerMirror): boolean {
+  const finalizer = finalizerIn(ledger)
+  return service.finalizers.includes(finalizer) && (finalizer === OWN_BALANCER_FINALIZER || !isForeign(service, ledger))
 }
 
 export function wishOf(service: Service): Checked<Wish> {

@@ -28,7 +28,7 @@ export class Store<T> {
     this.#replay(listener)
   }
 
-  /** Keeps the items grouped by a value. Those without one are left out. */
+  /** Keeps the items grouped by a value. Those without one are left out. It must depend on the item alone. */
   index(valueOf: (item: T) => string | undefined): Lookup<T> {
     const groups = new Map<string, Set<T>>()
     const indexer: Listener<T> = (_, { before, after }) => {

@@ -1,4 +1,4 @@
-// Controllers on a cluster that is filled by hand, in which one object must not hold up the rest.
+// Controllers on a cluster that is filled by hand.
 import { Readable } from 'node:stream'
 import t from 'tap'
 import { discourage } from '../../../services/provider/autoscaler/discourage.ts'
@@ -6,6 +6,8 @@ import { RetirementController } from '../../../services/provider/autoscaler/reti
 import { SurplusController } from '../../../services/provider/autoscaler/surplus.ts'
 import { UsherController } from '../../../services/provider/autoscaler/usher.ts'
 import { KubeClient } from '../../../services/provider/kube/client.ts'
+import { BalancerController } from '../../../services/provider/load-balancers/controller.ts'
+import { SERVICE } from '../../../services/provider/model/service.ts'
 import { CANDIDATE_TAINT, LEAVING_TAINT, MACHINE_FINALIZER } from '../../../services/provider/names.ts'
 import { bury } from '../../../services/provider/nodes/burial.ts'
 import { SECOND } from '../../../services/provider/runtime/clock.ts'
@@ -85,4 +87,20 @@ await t.test("a later release's node keeps no other from being opened, or from l
     tainting,
   )
   t.strictSame(tainting.calls, ['PATCH /api/v1/nodes/ours'])
+})
+
+await t.test("a Service with no class follows a change to an attached cluster's default_balancer", async (t) => {
+  const scene = new Scene({}, { attached: { isDefaultBalancer: false } })
+  const metadata = { name: 'web', namespace: 'default', uid: 'web', finalizers: ['slipway.io/load-balancer'] }
+  scene.cluster.services.put(SERVICE.trim({ metadata, spec: { type: 'LoadBalancer' } }))
+  const context = contextOf(scene)
+  const controller = new BalancerController(context)
+  await controller.reconcile('web')
+  t.strictSame(context.calls, ['PATCH /api/v1/namespaces/default/services/web/status'], 'it loses the finalizer')
+
+  const due = new Set()
+  controller.watch(due)
+  due.clear()
+  scene.ledger.rows.put({ ...scene.ledger.cluster(), spec: { attached: { isDefaultBalancer: true } } })
+  t.strictSame([...due], ['web'])
 })
