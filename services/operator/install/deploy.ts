@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import {
   type AnyObject,
   nameOf,
@@ -7,8 +8,6 @@ import {
   refuseUnsafeChange,
   type TypeName,
 } from '../../../plugins/kit/kubernetes/index.ts'
-import { poll } from '../../../plugins/kit/poll.ts'
-import { messageOf } from '../../provider/runtime/errors.ts'
 import { RBAC, RIGHTS_FINALIZER } from '../rights-keeper.ts'
 import { type Installation, identityOf, manifestsOf, OPERATOR_LABEL } from './manifests.ts'
 
@@ -35,12 +34,12 @@ export const namespaceOf = ({ namespace: name }: Pick<Site, 'namespace'>): AnyOb
 
 /** Waits until `obstacle` has nothing to say, and fails with the last thing that it did. */
 export async function untilClear(site: Site, obstacle: () => Promise<string | undefined>): Promise<void> {
-  let last: string | undefined
-  const patience = { everyMs: 250, withinMs: site.patienceMs, signal: site.signal }
-  await poll('this', patience, async () => (last = await obstacle()) === undefined).catch((error: unknown) => {
-    const isTimeout = messageOf(error).startsWith('Gave up')
-    throw isTimeout ? new Error(`After ${site.patienceMs / 1000} s, ${last}`) : error
-  })
+  const { patienceMs, signal } = site
+  const deadline = performance.now() + patienceMs
+  for (let last = await obstacle(); last !== undefined; last = await obstacle()) {
+    if (performance.now() >= deadline) throw new Error(`After ${patienceMs / 1000} s, ${last}`)
+    await sleep(250, undefined, { signal })
+  }
 }
 
 /** Removes the operator's parts, but for those that are wanted. */

@@ -1,4 +1,4 @@
-import { setMaxListeners } from 'node:events'
+import { once, setMaxListeners } from 'node:events'
 
 /**
  * Runs `work` under a signal that aborts with its parent, when `work` calls `abort`, and when `work` ends.
@@ -18,9 +18,6 @@ export async function scoped<T>(parent: AbortSignal, work: (scope: AbortControll
   }
 }
 
-export function aborted(signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    if (signal.aborted) resolve()
-    else signal.addEventListener('abort', () => resolve(), { once: true })
-  })
+export async function aborted(signal: AbortSignal): Promise<void> {
+  if (!signal.aborted) await once(signal, 'abort')
 }
