@@ -15,6 +15,7 @@ type Visit = { patron: Patron; path: string }
 
 /** The API server's own limit is 3 MB. */
 const LARGEST_BODY = 4 * 2 ** 20
+const DROPPED_HEADERS = ['host', 'authorization', 'transfer-encoding', 'accept-encoding']
 
 /**
  * The roles' way into the cluster, which knows whose run each request belongs to. A run's ticket is the first part of
@@ -76,17 +77,16 @@ export class ApiProxy {
   }
 
   async #forward(request: IncomingMessage, path: string, body?: Buffer): Promise<ClientRequest> {
-    const {
-      host: _,
-      authorization: __,
-      'transfer-encoding': ___,
-      'accept-encoding': ____,
-      ...headers
-    } = request.headers
-    const start = await this.#transport.authenticated()
-    return start(path, { method: request.method, headers: { ...headers, 'content-length': body?.length ?? 0 } }).end(
-      body,
+    const headers = Object.fromEntries(
+      Object.entries(request.headers).filter(([name]) => !DROPPED_HEADERS.includes(name)),
     )
+    const start = await this.#transport.authenticated()
+    const outgoing = start(path, {
+      method: request.method,
+      headers: { ...headers, 'content-length': body?.length ?? 0 },
+    })
+    // A reset is told to the request even once it has its answer, and with no listener would end the process.
+    return outgoing.on('error', () => {}).end(body)
   }
 
   async #answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
