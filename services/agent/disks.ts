@@ -9,7 +9,7 @@ export const FILESYSTEMS = ['ext4', 'xfs'] as const
 export type Filesystem = (typeof FILESYSTEMS)[number]
 
 /** What a disk holds, when it is not blank. */
-export type Contents = { filesystem: Filesystem } | { other: string }
+type Contents = { filesystem: Filesystem } | { other: string }
 
 /** How much of a disk with no known signature is read before it is called blank. */
 export type Scrutiny = 'samples' | 'samples of noise' | 'every byte'

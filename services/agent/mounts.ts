@@ -5,7 +5,7 @@ import { run } from './programs.ts'
 export type Mount = { path: string; device: string; type: string; readOnly: boolean }
 
 /** Reads the format of /proc/self/mountinfo. */
-export function parseMounts(table: string): Mount[] {
+function parseMounts(table: string): Mount[] {
   return table
     .split('\n')
     .filter(Boolean)

@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process'
 
-export type Result = { status: number; output: string }
+type Result = { status: number; output: string }
 
 /** A service often starts with a PATH that lacks these. */
 const SYSTEM_PATH = '/usr/sbin:/usr/bin:/sbin:/bin'

@@ -19,14 +19,14 @@ export const PRIMARY_TYPE = 'operator-sdk/primary-resource-type'
 /** `key` is `namespace/name`. Only a blueprint's mark has a `uid`. */
 type Owner = { type: string; key: string; uid?: string }
 
-export type Dependent = KubeObject & {
+type Dependent = KubeObject & {
   owners: Owner[]
   digest: string
   /** Only of a blueprint's object, and without a Secret's or a ConfigMap's data. */
   object: AnyObject | undefined
 }
 
-export type Watched = { informer: Informer<Dependent>; ownedBy: Lookup<Dependent> }
+type Watched = { informer: Informer<Dependent>; ownedBy: Lookup<Dependent> }
 
 /** The value of a blueprint's objects' owner annotation. */
 export const markOf = (owner: Resource): string => `${qualifiedKind(owner.api)}/${keyOf(owner)}/${owner.uid}`

@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises'
 import { run } from '../programs.ts'
 import { MACHINE_TABLE, type Peer, type Plan, POD_TABLE, type Route } from './plan.ts'
 
-export type LinkSettings = { keyFile: string; podCidr: string; port: string; mtu: string }
+type LinkSettings = { keyFile: string; podCidr: string; port: string; mtu: string }
 
 const LINK = 'slipway'
 /** On WireGuard's own packets, which must not go round through the link. It has none of kube-proxy's bits. */

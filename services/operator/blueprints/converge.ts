@@ -16,7 +16,7 @@ import { nodesReadBy, type OperatedBlueprint } from '../project/blueprint.ts'
 import type { Evaluation } from './evaluation.ts'
 import type { Holdings } from './holdings.ts'
 
-export type Work = {
+type Work = {
   blueprint: OperatedBlueprint
   evaluation: Evaluation
   holdings: Holdings

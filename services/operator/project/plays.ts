@@ -5,11 +5,9 @@ import type { Play } from '../../../plugins/kit/ansible/index.ts'
 
 export type PlaySource = Play['source']
 
-type Environment = Record<string, string | undefined>
-
 const foldersIn = (list = ''): string[] => list.split(delimiter).filter(Boolean)
 
-function placesOf(role: string, folder: string, env: Environment): string[] {
+function placesOf(role: string, folder: string, env: NodeJS.ProcessEnv): string[] {
   const [, namespace = '', collection = '', name = ''] = /^(\w+)\.(\w+)\.([\w-]+)$/.exec(role) ?? []
   const configured = foldersIn(env.ANSIBLE_COLLECTIONS_PATH)
   const collections =
@@ -27,7 +25,7 @@ function placesOf(role: string, folder: string, env: Environment): string[] {
 export async function locatePlay(
   { playbook, role }: { playbook?: string | undefined; role?: string | undefined },
   folder: string,
-  env: Environment,
+  env: NodeJS.ProcessEnv,
 ): Promise<PlaySource | undefined> {
   const kindOf = (path: string): Promise<'folder' | 'file' | undefined> =>
     stat(path).then(

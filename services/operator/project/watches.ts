@@ -71,7 +71,7 @@ export type Project = { folder: string; file: string; watches: Watch[]; variable
 const FIELDS = Object.keys(Entry.shape)
 const BLUEPRINT_FIELDS = [...Object.keys(TYPE), 'blueprint', 'reconcilePeriod', 'selector']
 
-export const apiVersionOf = ({ group, version }: { group: string; version: string }): string =>
+const apiVersionOf = ({ group, version }: { group: string; version: string }): string =>
   group ? `${group}/${version}` : version
 
 /** As the Operator SDK reads them: a field's name may be in any letter case, and an empty field is one left out. */

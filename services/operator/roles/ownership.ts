@@ -19,7 +19,7 @@ type Target = { served: Served; namespace: string | undefined; name: string | un
 type Marks = Pick<Metadata, 'ownerReferences' | 'annotations'>
 type Answer = { kind?: string; metadata?: Metadata; details?: { uid?: string } }
 
-export type Interception = { body: Buffer | undefined; answered(answer: Answer): Promise<void> }
+type Interception = { body: Buffer | undefined; answered(answer: Answer): Promise<void> }
 
 /** An object or a collection. A subresource does not match, nor anything else that is served. */
 const PATH = /^\/(?:api\/(v1)|apis\/([^/]+\/[^/]+))(?:\/namespaces\/([^/]+))?\/([^/]+)(?:\/([^/]+))?$/

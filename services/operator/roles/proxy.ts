@@ -9,7 +9,7 @@ import type { Transport } from '../../provider/kube/transport.ts'
 import { messageOf } from '../../provider/runtime/errors.ts'
 import { intercept, type Patron } from './ownership.ts'
 
-export type ProxyAccess = { kubeconfig: string; redact(text: string): string }
+type ProxyAccess = { kubeconfig: string; redact(text: string): string }
 
 type Visit = { patron: Patron; path: string }
 

@@ -6,7 +6,7 @@ import { addTo, fitsIn } from './packing/vector.ts'
 import type { ServingNode, Snapshot, Template } from './snapshot.ts'
 import { ZONE_LABEL } from '../names.ts'
 
-export type Replacement = { nodes: ServingNode[]; template: Template }
+type Replacement = { nodes: ServingNode[]; template: Template }
 
 type Offer = { template: Template; blank: Berth }
 

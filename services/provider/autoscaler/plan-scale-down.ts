@@ -5,7 +5,7 @@ import type { Berth } from './packing/layout.ts'
 import { planReplacements } from './plan-replacements.ts'
 import { bulkOf, type Place, type ServingNode, type Snapshot, type Template } from './snapshot.ts'
 
-export type Constraints = Circumstances & {
+type Constraints = Circumstances & {
   /** False removes empty nodes only. */
   consolidate: boolean
   isOnTrial(node: string): boolean
@@ -27,7 +27,7 @@ export type Move = {
   isHeld: boolean
 } & ({ kind: 'remove' } | { kind: 'replace'; template: Template } | { kind: 'hand over'; successor: string })
 
-export type ScaleDownPlan = {
+type ScaleDownPlan = {
   moves: Move[]
   /** The nodes on which the plan keeps the pools' spare room. */
   reserves: ServingNode[]

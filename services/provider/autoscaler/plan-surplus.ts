@@ -7,7 +7,7 @@ import { type Circumstances, reasonToKeepSurplus } from './blockers.ts'
 /** A pool's machine that is not on its way out. */
 export type Member = { machine: Machine; node: Node | undefined; pods: Pod[] }
 
-export type Surplus = {
+type Surplus = {
   going: Member[]
   /** Those that are pinned, when that leaves more than the pool may have. */
   kept: { node: Node; reason: string }[]

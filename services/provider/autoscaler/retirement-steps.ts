@@ -26,7 +26,7 @@ export type Departure = Circumstances & {
 
 type Wait = { action: 'wait'; on: string; evict: Pod[] }
 
-export type Step = { action: 'undo'; reason: string } | Wait | { action: 'release' }
+type Step = { action: 'undo'; reason: string } | Wait | { action: 'release' }
 
 type Stage = (departure: Departure) => Wait | undefined
 

@@ -20,7 +20,7 @@ import { SCHEDULER_PATIENCE_MS } from './refusals.ts'
 import type { ComingMachine, Place, ServingNode, Template } from './snapshot.ts'
 import { withVolumes } from './volume-needs.ts'
 
-export type Sources = Pick<Context, 'cluster' | 'ledger' | 'clock'> & {
+type Sources = Pick<Context, 'cluster' | 'ledger' | 'clock'> & {
   catalogue: Catalogue
   /** The pods for which the scheduler keeps room, by node. */
   nominees: ReadonlyMap<string, Pod[]>

@@ -37,7 +37,7 @@ export class TooNew extends Error {
   override readonly name = 'TooNew'
 }
 
-export type WatchEvent =
+type WatchEvent =
   { type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; object: WireObject } | { type: 'ERROR'; object: V1Status }
 
 export type Patch = { metadata?: object; spec?: object; status?: object; data?: object; endpoints?: object[] }

@@ -76,7 +76,6 @@ export const NAMESPACE = defineKind(
 )
 
 export type Pod = ReturnType<typeof POD.trim>
-export type DaemonSet = ReturnType<typeof DAEMON_SET.trim>
 export type Budget = ReturnType<typeof BUDGET.trim>
 
 /** A DaemonSet's pod or a mirror pod: it comes and goes with its node. */

@@ -3,7 +3,7 @@ import { isWanted } from '../ledger/orders.ts'
 import type { Node } from '../model/node.ts'
 import { isStarting, type Machine, poolMachineOf } from './fleet.ts'
 
-export type Health = {
+type Health = {
   /** How many the pools have. */
   nodes: number
   /** Those that are not Ready, and not for being new. */

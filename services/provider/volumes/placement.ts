@@ -8,7 +8,7 @@ import { groupBy } from '../runtime/collections.ts'
 import type { Checked } from '../runtime/errors.ts'
 import type { DiskOrSnapshot } from './disks.ts'
 
-export type Placement = { network: string | null; zone: string }
+type Placement = { network: string | null; zone: string }
 
 /** In a zone that the affinity allows and a pool can reach; of those, the one with the most machines. */
 export function placeAnywhere(

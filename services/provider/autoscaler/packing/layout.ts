@@ -26,7 +26,7 @@ export type Berth = {
   ports: readonly HostPort[]
 }
 
-export type Setting = {
+type Setting = {
   groups: readonly Group[]
   hosts: readonly Host[]
   /** The hosts that may be opened. */

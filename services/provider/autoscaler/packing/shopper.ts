@@ -11,7 +11,7 @@ import { addTo, dot, fitsIn, timesIn, type Vector } from './vector.ts'
 
 export type Bought = { template: Template; berth: Berth }
 
-export type Errand = {
+type Errand = {
   layout: Layout
   market: Market
   templates: Template[]
