@@ -8,7 +8,7 @@ import { type Berth, type Crowd, Layout } from './packing/layout.ts'
 import { Market } from './packing/market.ts'
 import { pack } from './packing/pack.ts'
 import type { Bought } from './packing/shopper.ts'
-import { bulkOf, type Group, hostsOf, type PoolState, type Snapshot, type Template, type Unhelped } from './snapshot.ts'
+import { bulkOf, type Group, hostsOf, type PoolState, type Snapshot, type Unhelped } from './snapshot.ts'
 
 export type PlannedPurchase = Purchase & { need: 'pods' | 'spare' | 'min'; pods: Pod[] }
 

@@ -26,7 +26,20 @@ function contextOf(scene: Scene, answer = (_call) => [200, {}]) {
   Object.assign(scene.ledger, { assertCurrent() {}, release: async ({ name }) => released.push(name) })
   const events = { normal() {}, warning: ({ name }, reason, message) => warnings.push(`${name} ${reason}: ${message}`) }
   const kube = new KubeClient({ send }, signal)
-  return { ...scene, kube, events, report: { decide() {} }, log: silent, signal, calls, released, warnings }
+  const { cluster, ledger, clock } = scene
+  return {
+    cluster,
+    ledger,
+    clock,
+    kube,
+    events,
+    report: { decide() {} },
+    log: silent,
+    signal,
+    calls,
+    released,
+    warnings,
+  }
 }
 
 await t.test(

@@ -57,7 +57,7 @@ await t.test("each failure to serve Cluster Autoscaler's hooks does not add a li
   const nonsense = Buffer.from('no key')
   const kube = { get: async () => ({ key: nonsense, certificate: nonsense, peer: nonsense }) }
   const controller = new ExternalController(
-    { ...scene, kube, log: silent, signal: new AbortController().signal },
+    { cluster: scene.cluster, ledger: scene.ledger, kube, log: silent, signal: new AbortController().signal },
     scene,
   )
   for (let attempt = 0; attempt < 3; attempt++) await t.rejects(controller.reconcile())
