@@ -36,8 +36,7 @@ export class Provisioner implements Controller {
     const waiting = cluster.claims.subset(isWaiting)
     const copiesOf = cluster.claims.index((claim) => (isWaiting(claim) ? sourceKeyOf(claim) : undefined))
     const addCopiesOf = (source: Ref | undefined): void => add(source ? copiesOf(keyOf(source)) : [])
-    // A list after a broken watch can show a new claim in the place of an old one.
-    cluster.claims.subscribe((claim, { before }) => add([claim, before ?? claim, ...copiesOf(keyOf(claim))]))
+    cluster.claims.subscribe((claim) => add([claim, ...copiesOf(keyOf(claim))]))
     cluster.volumes.subscribe(({ name, claim }, { after }) => {
       if (!after) queue.add(name)
       addCopiesOf(claim)
@@ -127,10 +126,8 @@ export class Provisioner implements Controller {
       { kind: 'volume', name, parent, spec, subject: subjectOf(claim) },
       signal,
     )
-    if (!progress.ready) {
-      if (progress.trouble) this.#refuse(claim, progress.trouble)
-      return progress.outcome
-    }
+    if (progress.trouble) this.#refuse(claim, progress.trouble)
+    if (!progress.ready) return progress.outcome
     const disk = { ...progress.state, key: progress.key }
     await kube.create(VOLUME, persistentVolumeFor(claim, storageClass, disk, affinityFor(disk.zone, parent, ledger)))
     events.normal(claim, 'ProvisioningSucceeded', `Provisioned volume ${name}`)
