@@ -56,7 +56,7 @@ export function needsOf(nodes: PlannedNode[]): Map<string, Omit<Needs, 'isUnderW
     const need = needs.get(networkOf(node)?.id ?? '')
     const demand = demandOf(node)
     if (demand) need?.machines.push(demand)
-    const balancer = is('LoadBalancer', node) && read(Balancer, node)
+    const balancer = is('LoadBalancer', node) && node.count > 0 && read(Balancer, node)
     if (need && balancer) need.balancers = [...(need.balancers ?? []), balancer]
   }
   return needs

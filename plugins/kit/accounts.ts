@@ -1,10 +1,8 @@
 import { randomInt } from 'node:crypto'
 import { existsSync, readFileSync } from 'node:fs'
+import { NOBODY } from '../sdk/posix.ts'
 
 export type Account = { uid: number; gid: number }
-
-/** The id of the user and of the group that own nothing. */
-export const NOBODY = 65534
 
 /** Ids that no distribution gives out: far up, or in a container that maps only the first 65,536, a small gap. */
 const FREE_GROUPS = { anywhere: [1_879_048_192, 2_147_352_575], confined: [60_578, 61_183] } as const

@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers'
 import { pipeline } from 'node:stream/promises'
 import { promisify } from 'node:util'
 import ssh2 from 'ssh2'
-import { quote } from './quote.ts'
+import { quote } from '../sdk/posix.ts'
 import { type Attempt, connectPatiently } from './ssh-connection.ts'
 
 export { SSH_PORT } from './ssh-connection.ts'

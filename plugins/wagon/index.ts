@@ -1,4 +1,4 @@
-import { quote } from '../kit/quote.ts'
+import { quote } from '../sdk/posix.ts'
 import { commission, here, mayRepeat, PYTHON_RUNNER } from '../kit/scripting/index.ts'
 import { type Plugin, PluginError } from '../sdk/index.ts'
 import { withEnvironment } from './environments.ts'

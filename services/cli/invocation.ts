@@ -1,13 +1,11 @@
 import { existsSync, realpathSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { quoteIfNeeded } from '../../plugins/sdk/posix.ts'
 import { cacheDir, homeDir } from './home.ts'
 import { setting, variable } from './settings.ts'
 
 export const MAIN = fileURLToPath(new URL('./main.js', import.meta.url))
-
-export const quoted = (word: string): string =>
-  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`
 
 function isOnPath(): boolean {
   // npm and npx put folders on PATH that the user's own shell lacks.
@@ -29,8 +27,10 @@ export function invocation(): string {
     SLIPWAY_CACHE: sudo || setting('SLIPWAY_CACHE') ? cacheDir() : undefined,
     SLIPWAY_URL: URL.parse(setting('SLIPWAY_URL') ?? '')?.origin,
   }
-  const assignments = Object.entries(variables).flatMap(([name, value]) => (value ? [`${name}=${quoted(value)}`] : []))
-  const program = !sudo && isOnPath() ? ['slipway'] : [process.execPath, MAIN].map(quoted)
+  const assignments = Object.entries(variables).flatMap(([name, value]) =>
+    value ? [`${name}=${quoteIfNeeded(value)}`] : [],
+  )
+  const program = !sudo && isOnPath() ? ['slipway'] : [process.execPath, MAIN].map(quoteIfNeeded)
   return [...(sudo ? ['sudo', 'env'] : []), ...assignments, ...program].join(' ')
 }
 

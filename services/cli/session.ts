@@ -1,5 +1,6 @@
+import { quoteIfNeeded } from '../../plugins/sdk/posix.ts'
 import { ApiError, type Client, createClient } from '../client/index.ts'
-import { invocation, quoted, runnable } from './invocation.ts'
+import { invocation, runnable } from './invocation.ts'
 import { type LocalManager, logFile, startLocalManager } from './local-manager.ts'
 import { locate } from './locate.ts'
 import { setting } from './settings.ts'
@@ -56,7 +57,7 @@ export class Session {
 
   /** A command that works as printed. */
   command(...words: string[]): string {
-    return [invocation(), ...[...words, ...(this.#tenant ? ['-t', this.#tenant] : [])].map(quoted)].join(' ')
+    return [invocation(), ...[...words, ...(this.#tenant ? ['-t', this.#tenant] : [])].map(quoteIfNeeded)].join(' ')
   }
 
   async #startManager(): Promise<LocalManager> {

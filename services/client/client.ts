@@ -3,7 +3,7 @@ import { type Connection, type Options, type Query, type Upload, unless } from '
 import { CLOUDIFY_API, cloudify, slipway } from './paths.ts'
 import type * as api from './schemas/index.ts'
 
-export interface Collection<Item> {
+interface Collection<Item> {
   list(query?: Query): Promise<api.Listed<Item>>
   get(id: string, query?: Query): Promise<Item>
 }

@@ -1,4 +1,4 @@
-export { type Client, type Collection, createClient } from './client.ts'
+export { type Client, createClient } from './client.ts'
 export {
   type Address,
   ApiError,

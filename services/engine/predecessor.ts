@@ -1,3 +1,4 @@
+import { quoteIfNeeded } from '../../plugins/sdk/posix.ts'
 import { nodesOf, type Plan } from '../dsl/index.ts'
 import { successorOf } from '../packages/index.ts'
 
@@ -15,8 +16,6 @@ export function isPredecessor(plan: Omit<Plan, 'instances'>): boolean {
 
 export async function retirementNotice(mainFile: string, id: string): Promise<string> {
   const words = ['slipway', 'install', ...(await successorOf(mainFile)), '-b', id]
-  const command = words
-    .map((word) => (/^[\w./=:-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`))
-    .join(' ')
+  const command = words.map(quoteIfNeeded).join(' ')
   return `${RETIRED} Nothing was made. Slipway's own reads the same secrets:\n  \`${command}\``
 }

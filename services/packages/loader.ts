@@ -17,7 +17,7 @@ export interface StoredImport {
   text: string
 }
 
-export interface StoredBlueprint {
+interface StoredBlueprint {
   rootDir: string
   mainFile: string
   /** What it imported when it was uploaded. These are used again, not fetched anew. */

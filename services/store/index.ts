@@ -32,7 +32,7 @@ export type { CloudReference, ResourceRecord } from './resources.ts'
 export * as secrets from './secrets.ts'
 export * as sessions from './sessions.ts'
 export * as settings from './settings.ts'
-export type { Authority } from './settings.ts'
+
 export * as solitude from './solitude.ts'
 export * as stages from './stages.ts'
 export type { StageRecord, TaskRecord } from './stages.ts'

@@ -7,7 +7,7 @@ import type { Sql, Tables, Visibility } from './tables.ts'
 
 // Executions, events and node instances as the API lists them. Each is as visible as its deployment.
 
-export type Belonging = { deploymentId: string; blueprintId: string; visibility: Visibility; deploymentCreator: string }
+type Belonging = { deploymentId: string; blueprintId: string; visibility: Visibility; deploymentCreator: string }
 
 export type ListedExecution = Tables['executions'] & Belonging
 export type ListedInstance = Tables['instances'] & Belonging & { tenant: string }

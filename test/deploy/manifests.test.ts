@@ -39,7 +39,7 @@ t.test("Slipway's version stands once in each manifest, and no image floats", as
     [`example.com/slipway:${VERSION}`],
   )
   for (const image of images) t.match(image, /:\d+\.\d+/)
-  t.equal(containersIn(render('image.digest=sha256:ab')).at(-1).image, `example.com/slipway:${VERSION}@sha256:ab`)
+  t.match(template(...WORKING, 'image.digest=sha256:ab').stdout, `example.com/slipway:${VERSION}@sha256:ab`)
 })
 
 t.test('the provider has the rights that its tests run under, and nothing else has any', async (t) => {

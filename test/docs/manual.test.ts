@@ -58,7 +58,7 @@ function commandsIn(line: string): string[][] {
   return words.flatMap((word, at) => {
     if (word !== 'slipway' || (at > 0 && !/^(\||&&|--|\w+=.*)$/.test(words[at - 1]))) return []
     const rest = words.slice(at + 1)
-    const end = rest.findIndex((one) => /^[|&>]/.test(one))
+    const end = rest.findIndex((one) => /^[|&<>[]/.test(one))
     return [rest.slice(0, end < 0 ? undefined : end).map((one) => one.replace(/^(['"])(.*)\1$/, '$2'))]
   })
 }

@@ -52,7 +52,7 @@ t.test('logs name the execution, metrics count it, and its events expire', async
     archiveOf({ node_templates: { bad: scriptNode() } }, { 'create.sh': 'exit 3' }),
   )
   await home.attempt(['install', 'bad.tgz'])
-  const [{ id }] = await home.json('executions', 'list', '-d', 'hello')
+  const { id } = (await home.json('executions', 'list', '-d', 'hello')).find((one) => one.workflow_id === 'install')
 
   const common = { execution: id, workflow: 'install', deployment: 'hello', tenant: 'default_tenant', level: 'info' }
   t.match(linesOf(serving)[0], { level: 'warn', msg: 'SLIPWAY_VERSION is not a setting' })

@@ -65,7 +65,7 @@ await step('a manager that starts beside a running cluster leaves it alone', asy
   await eventually(() => readFileSync(join(home.home, 'manager.log'), 'utf8').split('Holding the Lease').length > 2)
   t.strictSame(
     (await home.json('executions', 'list')).map(({ workflow_id }) => workflow_id),
-    ['install'],
+    ['create_deployment_environment', 'install'],
   )
 })
 

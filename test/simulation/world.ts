@@ -27,7 +27,7 @@ const ODDS = {
 
 export type Fault = keyof typeof ODDS
 export const FAULTS = Object.keys(ODDS) as Fault[]
-export const LATEST_CALL_MS = 3 * LEASE_MS
+const LATEST_CALL_MS = 3 * LEASE_MS
 
 const log = pino({ level: 'silent' })
 const forever = () => new Promise<never>(() => {})

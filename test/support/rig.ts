@@ -88,7 +88,7 @@ export async function openRig(backing: Backing, plugins: Record<string, Plugin> 
   }
 }
 
-export type Rig = Awaited<ReturnType<typeof openRig>>
+type Rig = Awaited<ReturnType<typeof openRig>>
 
 /** A blueprint is written as an object, since YAML reads JSON. */
 export function blueprintText(blueprint: object): string {

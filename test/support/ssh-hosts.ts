@@ -1,7 +1,7 @@
 // Hosts that were there before Slipway: real sshd, on machines of the local cloud.
 import type { Test } from 'tap'
 import { addressAt, sizeOf } from '../../plugins/kit/ranges.ts'
-import { quote } from '../../plugins/kit/quote.ts'
+import { quote } from '../../plugins/sdk/posix.ts'
 import { newKeyPair } from '../../plugins/kit/ssh.ts'
 import { openLab } from '../e2e/local/lab.ts'
 

@@ -7,7 +7,7 @@ import {
   PluginError,
 } from '../../sdk/index.ts'
 import { changeKept } from '../kept.ts'
-import { quote } from '../quote.ts'
+import { quote } from '../../sdk/posix.ts'
 import { type KeyPair, newKeyPair, Shell } from '../ssh.ts'
 import { ClusterApi } from './cluster-api.ts'
 

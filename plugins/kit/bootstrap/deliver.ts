@@ -1,5 +1,5 @@
 import type { DeploymentContext } from '../../sdk/index.ts'
-import { quote } from '../quote.ts'
+import { quote } from '../../sdk/posix.ts'
 import type { Shell } from '../ssh.ts'
 import type { Release } from '../toolchain/index.ts'
 

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto'
 import { z } from 'zod'
 import { type Listener, type LoadBalancerSpec, PluginError } from '../../sdk/index.ts'
-import { NOBODY } from '../accounts.ts'
+import { NOBODY } from '../../sdk/posix.ts'
 import { Port } from '../ranges.ts'
 import { validate } from '../validate.ts'
 

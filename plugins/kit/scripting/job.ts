@@ -1,5 +1,5 @@
 import type { OnLine } from '../output.ts'
-import { quote } from '../quote.ts'
+import { quote } from '../../sdk/posix.ts'
 import type { Files } from '../sandbox.ts'
 import type { Ending } from '../supervise.ts'
 

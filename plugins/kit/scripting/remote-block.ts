@@ -1,5 +1,5 @@
 import { dirname } from 'node:path/posix'
-import { quote } from '../quote.ts'
+import { quote } from '../../sdk/posix.ts'
 import { KILL_AFTER_SECONDS, RUN_VARIABLE } from '../supervise.ts'
 import { FOLDER_VARIABLE, type Job, launchLine } from './job.ts'
 

@@ -3,7 +3,7 @@ import { flag, id, json, label, mapping, newLabels, newVisibility, owned, text, 
 
 const declared = z.record(z.string(), z.object({ value: json, description: z.string().optional() }))
 
-export const workflow = z.object({
+const workflow = z.object({
   name: z.string(),
   plugin: z.string(),
   operation: z.string(),

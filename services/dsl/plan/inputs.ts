@@ -1,8 +1,8 @@
 import type { Json, JsonObject } from '../../../plugins/sdk/index.ts'
 import { checkConstraints } from '../constraints.ts'
 import { own } from '../json.ts'
-import { Budget } from '../limits.ts'
-import type { Blueprint, Parameter, Parameters, Workflow } from '../model.ts'
+import type { Budget } from '../limits.ts'
+import type { Blueprint, Parameter } from '../model.ts'
 import { Problems } from '../problems.ts'
 import { isMapping } from '../scalars.ts'
 import { suggest } from '../suggest.ts'
@@ -18,59 +18,28 @@ export function resolveInputs({ inputs, dataTypes }: Blueprint, given: JsonObjec
     const hint = suggest(name, Object.keys(inputs))
     problems.report('unknown-input', `the blueprint has no input '${name}'`, undefined, hint)
   }
-  const values = resolve({ noun: 'input', declared: inputs, dataTypes }, given, problems, budget)
-  problems.throwIfAny()
-  return values
-}
-
-/** Applies a workflow's defaults, converts strings by declared type and checks constraints. Undeclared ones pass. */
-export function resolveParameters(
-  { dataTypes }: Pick<Blueprint, 'dataTypes'>,
-  { parameters }: Pick<Workflow, 'parameters'>,
-  given: JsonObject,
-): JsonObject {
-  const problems = new Problems()
-  const values = resolve({ noun: 'parameter', declared: parameters, dataTypes }, given, problems, new Budget())
-  problems.throwIfAny()
-  const undeclared = Object.entries(given).map(([name, value]) => [name, convert(value, {}, dataTypes)] as const)
-  return { ...Object.fromEntries(undeclared), ...values }
-}
-
-interface Form {
-  noun: 'input' | 'parameter'
-  declared: Parameters
-  dataTypes: DataTypes
-}
-
-function resolve(
-  { noun, declared, dataTypes }: Form,
-  given: JsonObject,
-  problems: Problems,
-  budget: Budget,
-): JsonObject {
   const typeProblems: Pick<Problems, 'report'> = {
     report: (code, message, _site, hint) =>
       problems.report(code === 'constraint' ? code : 'input-type', message, undefined, hint),
   }
   const values = new Values(dataTypes, typeProblems, budget)
   const result: JsonObject = {}
-  for (const [name, parameter] of Object.entries(declared)) {
-    const owner = `${noun} '${name}'`
+  for (const [name, parameter] of Object.entries(inputs)) {
+    const owner = `input '${name}'`
     const written = own(given, name)
     budget.check(written ?? null, owner)
     const value =
       written === undefined ? fallback(parameter, dataTypes, budget) : convert(written, parameter, dataTypes)
-    // A workflow's parameter is optional by defaulting to null; an input is not.
-    const optional = !parameter.required || (noun === 'parameter' && parameter.default === null)
-    if (optional && (value ?? null) === null) result[name] = null
+    if (!parameter.required && (value ?? null) === null) result[name] = null
     else if (value === undefined) {
-      const hint = `give it with ${noun === 'input' ? '-i' : '-p'} ${name}=VALUE`
+      const hint = `give it with -i ${name}=VALUE`
       problems.report('missing-input', `the required ${owner} has no value`, undefined, hint)
     } else {
       result[name] = values.complete(value, parameter.type, { owner, path: '' })
       checkConstraints(value, parameter, { owner }, { problems: typeProblems, budget })
     }
   }
+  problems.throwIfAny()
   return result
 }
 

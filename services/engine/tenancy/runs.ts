@@ -12,13 +12,15 @@ async function follow(
   { id, deploymentId }: ExecutionRecord,
   { seconds, relayLogs }: Run,
 ): Promise<ExecutionRecord | undefined> {
-  const signal = AbortSignal.any([errand.signal, AbortSignal.timeout(Math.min(Math.ceil(seconds * 1000), 2 ** 31 - 1))])
+  const deadline = AbortSignal.timeout(Math.min(Math.ceil(seconds * 1000), 2 ** 31 - 1))
+  const signal = AbortSignal.any([errand.signal, deadline])
   for await (const progress of followExecution(errand.engine, id, 0, signal)) {
     if ('ended' in progress) return progress.ended
     for (const { level, instanceId, message } of relayLogs && 'events' in progress ? progress.events : [])
       errand.log(level as LogLevel, `<${deploymentId}> ${instanceId ? `[${instanceId}] ` : ''}${message}`)
   }
-  errand.signal.throwIfAborted()
+  // Reading the deadline here also keeps Node 20's garbage collector from taking it before it has passed.
+  if (!deadline.aborted) errand.signal.throwIfAborted()
   return undefined
 }
 

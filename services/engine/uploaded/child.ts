@@ -1,10 +1,9 @@
 // The process that runs an uploaded plugin for one account. Its arguments are the plugin's main file and a folder.
 import { readFile } from 'node:fs/promises'
 import { pathToFileURL } from 'node:url'
+import { NOBODY } from '../../../plugins/sdk/posix.ts'
 import { type Iaas, type JsonObject, type Plugin, PluginError, type Records } from '../../../plugins/sdk/index.ts'
 import { Channel, type Message } from './channel.ts'
-
-const NOBODY = 65534
 
 const [main = '', folder = ''] = process.argv.slice(2)
 let iaas: Iaas | undefined

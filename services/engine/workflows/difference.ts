@@ -7,7 +7,7 @@ import { LIFECYCLE } from './graph.ts'
 import { withContents } from './selection.ts'
 
 /** Values are as the blueprint gives them, so a secret shows only as its name. */
-export type PropertyChange = { property: string; before?: Json; after?: Json; forcesReplacement: boolean }
+type PropertyChange = { property: string; before?: Json; after?: Json; forcesReplacement: boolean }
 
 export type Change = {
   action: 'create' | 'update' | 'replace' | 'delete'

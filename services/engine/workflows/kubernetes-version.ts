@@ -8,7 +8,7 @@ import { Refusal } from '../refusal.ts'
 /** How many minor versions a kubelet may be behind its API server. */
 const MOST_KUBELET_LAG = 3
 
-export const minorOf = (version: string): number => Number(version.split('.')[1])
+const minorOf = (version: string): number => Number(version.split('.')[1])
 
 /** The one that runs, which is the one asked for unless an upgrade is under way. */
 export function runningVersion({ spec, state }: Pick<ResourceRecord | Resource<'cluster'>, 'spec' | 'state'>): string {

@@ -55,7 +55,7 @@ export function getRoute<Params, View extends object>(
   return route({ method: 'GET', ...heading, query: includeQuery, reply: item, handle })
 }
 
-export type ListCall = Call<unknown, ListQuery>
+type ListCall = Call<unknown, ListQuery>
 
 export type Listing<Row, View> = Heading & {
   item: Shaped<View>

@@ -21,7 +21,7 @@ import type { Foundling } from '../../engine/ledger/foundlings.ts'
 
 // A cloud tells only the key of what was made since a snapshot. The cluster tells what it is for.
 
-export type SnapshotContent = {
+type SnapshotContent = {
   spec: {
     deletionPolicy: string
     source: { volumeHandle?: string }

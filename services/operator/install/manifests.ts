@@ -1,3 +1,4 @@
+import { NOBODY } from '../../../plugins/sdk/posix.ts'
 import { type AnyObject, digestOf, groupOf, type Metadata } from '../../../plugins/kit/kubernetes/index.ts'
 import type { JsonObject } from '../../../plugins/sdk/index.ts'
 import type { Rule } from '../project/config.ts'
@@ -21,8 +22,6 @@ export type Installation = {
 
 /** On all that belongs to an operator. Its value is `identityOf` it. */
 export const OPERATOR_LABEL = 'slipway.io/operator'
-
-const NOBODY = 65534
 
 export const identityOf = ({ name, namespace }: Pick<Installation, 'name' | 'namespace'>): string =>
   digestOf([namespace, name])

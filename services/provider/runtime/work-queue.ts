@@ -14,7 +14,7 @@ export function wait(ms: number): Outcome {
 }
 
 /** Moves one thing towards what is wanted, from its present state alone. A throw means: again, after a back-off. */
-export type Reconcile = (key: string) => Promise<Outcome>
+type Reconcile = (key: string) => Promise<Outcome>
 
 export type QueueOptions = { reconcile: Reconcile; concurrency: number; clock: Clock; log: Logger }
 

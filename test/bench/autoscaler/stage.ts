@@ -13,7 +13,7 @@ import { startControlPlane } from '../../support/control-plane.ts'
 import { openManager } from '../../support/manager.ts'
 import type { Scope } from '../measure.ts'
 
-export const PODS = '/api/v1/namespaces/default/pods'
+const PODS = '/api/v1/namespaces/default/pods'
 
 const STATUS = '/api/v1/namespaces/kube-system/configmaps/slipway-status'
 

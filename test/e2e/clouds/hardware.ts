@@ -12,7 +12,7 @@ import { processesOf, signal } from '../local/lab.ts'
 
 export type Ground = { iaas: Iaas; site: Site; owner: Owner }
 
-export type Plug = { machine: string; volume: string; device: string }
+type Plug = { machine: string; volume: string; device: string }
 
 /** Ids are the local cloud's. */
 export type Hardware = {

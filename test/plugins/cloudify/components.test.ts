@@ -3,7 +3,8 @@ import t from 'tap'
 import { link, NETWORK } from '../../simulation/blueprint.ts'
 import { Cloud } from '../../simulation/cloud.ts'
 import { cloudPlugin, coreWithoutSsh } from '../../simulation/plugins.ts'
-import { openManager, valueNode } from '../../support/manager.ts'
+import { collectOften } from '../../support/garbage.ts'
+import { openManager, scriptNode, valueNode } from '../../support/manager.ts'
 import { blueprintText } from '../../support/rig.ts'
 import { lifecycle } from '../../support/scripts.ts'
 
@@ -216,4 +217,14 @@ await t.test("it acts as its deployment's creator, whoever runs it", async (t) =
   t.match(await ann.deployments.get('part'), { created_by: 'ann', visibility: 'private' })
   await ann.run('parent', 'uninstall')
   t.strictSame(await idsIn(admin.deployments), ['parent'])
+})
+
+await t.test("a child's timeout passes, whatever the garbage collector does", { timeout: 60_000 }, async (t) => {
+  collectOften(t)
+  const { admin } = await openManager(t)
+  const slow = { node_templates: { nap: scriptNode() } }
+  const files = { ...filesOf(slow), 'child/create.sh': 'sleep 6' }
+  const part = lifecycle({ start: { inputs: { timeout: 1 } } }, childNode())
+  await admin.deploy('parent', { node_templates: { part } }, {}, files)
+  t.match(await admin.run('parent', 'install'), { status: 'failed', error: /within the timeout of 1 s/ })
 })

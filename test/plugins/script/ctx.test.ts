@@ -1,6 +1,7 @@
 // The ctx command, form by form, and the Python module that stands for Cloudify's.
 import t from 'tap'
 import { link } from '../../simulation/blueprint.ts'
+import { collectOften } from '../../support/garbage.ts'
 import { openRig } from '../../support/rig.ts'
 import { AWKWARD, lifecycle, outputOf, printedBy } from '../../support/scripts.ts'
 
@@ -80,6 +81,8 @@ await t.test('each form prints what Cloudify prints', async (t) => {
 })
 
 await t.test('a wrong call says why, and exits with 1', async (t) => {
+  // The limit on a template's time must outlast the collector.
+  collectOften(t)
   const faults = {
     'node properties missing': 'There is no property missing.',
     'node properties port 81': 'read-only',

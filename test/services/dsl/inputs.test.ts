@@ -1,5 +1,5 @@
 import t from 'tap'
-import { keepStrings, resolveParameters } from '../../../services/dsl/index.ts'
+import { keepStrings } from '../../../services/dsl/index.ts'
 import { blueprintOf, HEAD, planOf, problemsOf, refusalOf, VERSION } from '../../support/blueprints.ts'
 
 const DISK = 'data_types: { Disk: { properties: { size: { type: integer, default: 1 }, kind: { default: hdd } } } }\n'
@@ -83,15 +83,4 @@ t.test('a refused value is never shown', async (t) => {
   for (const declaration of ['{ type: integer }', '{ type: Disk }', '{ constraints: [{ min_length: 12 }] }']) {
     t.notMatch((await refusalOf(valueOf(declaration, { n: 'hunter2' }))).message, 'hunter2')
   }
-})
-
-t.test("a workflow's parameters are resolved by the same rules", async (t) => {
-  const blueprint = await blueprintOf(HEAD)
-  const resolve = (given) => resolveParameters(blueprint, blueprint.workflows.scale, given)
-  t.has(resolve({ scalable_entity_name: 'web', delta: '-2', extra: '1' }), {
-    delta: -2,
-    scale_compute: false,
-    extra: '1',
-  })
-  t.match(await problemsOf(() => resolve({})), ['give it with -p scalable_entity_name=VALUE'])
 })

@@ -14,7 +14,7 @@ const size = (name: string, family: string, cpus: number, price: number | undefi
   ...more,
 })
 
-export const SIZES = [
+const SIZES = [
   size('Standard_D2s_v4', 'standardDSv4Family', 2, 0.096),
   size('Standard_D4s_v4', 'standardDSv4Family', 4, 0.192),
   size('Standard_D8s_v4', 'standardDSv4Family', 8, 0.384),
@@ -31,7 +31,7 @@ export const maxDisksOf = ({ cpus }: { cpus: number }) => cpus * 2
 
 const VERSIONS = ['0.20240102.1614', '0.20261201.2301', '0.20261201.999', '0.20250316.2053']
 
-export const IMAGES = [
+const IMAGES = [
   { urn: 'Debian:debian-12:12-gen2', properties: { architecture: 'x64', hyperVGeneration: 'V2' } },
   { urn: 'Debian:debian-12:12-arm64', properties: { architecture: 'Arm64', hyperVGeneration: 'V2' } },
   { urn: 'vendor:hardened:12', properties: { architecture: 'x64', hyperVGeneration: 'V2', plan: { name: '12' } } },

@@ -3,7 +3,7 @@ import { json, on, refusal, rewriting, type Shim, textOf } from '../wire.ts'
 
 const SPOT_SHARE = 0.4
 
-export const PRICES = {
+const PRICES = {
   't3.small': 0.02,
   't3.medium': 0.04,
   't3.large': 0.08,
