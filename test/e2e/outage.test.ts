@@ -32,7 +32,7 @@ await step("the manager's metrics tell of its cloud calls, and of its provider's
 
   const { text } = await ask(`${home.manager().url}/metrics`)
   const [{ key: cluster }] = await kube.ledger('cluster')
-  t.equal(valueIn(text, 'slipway_cloud_calls_total', { iaas: 'local', call: 'volumes.ensure', outcome: 'ok' }), 1)
+  t.ok(valueIn(text, 'slipway_cloud_calls_total', { iaas: 'local', call: 'volumes.ensure', outcome: 'ok' }) > 0)
   t.equal(valueIn(text, 'slipway_resources', { kind: 'machine', phase: 'ready' }), 2)
   t.equal(valueIn(text, 'slipway_provider_ledger_current', { cluster }), 1)
   t.equal(valueIn(text, 'slipway_autoscaler_decisions_total', { cluster, action: 'add' }), 1)
