@@ -6,7 +6,7 @@ FROM ${NODE_IMAGE} AS build
 RUN apt-get update && apt-get install --yes --no-install-recommends ca-certificates g++ make python3
 WORKDIR /source
 COPY . .
-RUN JOBS=max npm ci --no-audit --no-fund && scripts/assemble /opt/slipway
+RUN JOBS=max npm ci --no-audit --no-fund && node scripts/assemble.js /opt/slipway
 
 FROM ${NODE_IMAGE}
 # For playbooks and roles: --build-arg MORE_PACKAGES='ansible python3-kubernetes'

@@ -14,7 +14,7 @@ import { idler } from './workloads.ts'
 const NOT_RUN = {
   "a cloud's account, or hosts":
     /\b(az|gcloud)\b|^account=|gcp_credentials|\$EDITOR|~\/secrets|(aws|baremetal|attach|clouds)[._]yaml .*(kube|theirs|clouds)|baremetal_|get_secret: clouds|create kubeconfig|debian-13/,
-  'a program that the tests lack': /\b(docker|cfy|sudo) |^image=|>deploy\/\.env/,
+  'a program that the tests lack': /^(docker|cfy|sudo) |^image=|>deploy\/\.env/,
   'the network, or the test suite itself':
     /\bnpm |test\/(run|offline)|deploy\/quickstart|simulation\/run|scripts\/build|slipway\.example\.com -u/,
   "a reader's own plugin": /plugins upload/,

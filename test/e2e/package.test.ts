@@ -18,7 +18,7 @@ const { INSTALLED } = process.env
 const home = openHome(t, INSTALLED ? { PATH: `${INSTALLED}/bin:${process.env.PATH}` } : {})
 const root = INSTALLED ? join(INSTALLED, 'lib/node_modules/slipway') : join(home.folder, 'package')
 const program = INSTALLED ? join(INSTALLED, 'bin/slipway') : join(root, 'dist/services/cli/main.js')
-if (!INSTALLED) execFileSync(inCheckout('scripts/assemble'), [root])
+if (!INSTALLED) execFileSync(process.execPath, [inCheckout('scripts/assemble.js'), root])
 const slipway = (...args: string[]) => home.run(program, args)
 t.setTimeout(600_000)
 

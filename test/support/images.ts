@@ -105,7 +105,7 @@ export const redisRecipe = (tag: string): Recipe => ({ tag, copies: samePlace('/
 export function slipwayRecipe(tag: string, scratch: string): Recipe {
   const dockerfile = readFileSync(inCheckout('deploy/Dockerfile'), 'utf8')
   const given = (word: string) => [...dockerfile.matchAll(new RegExp(`^${word} (.*)`, 'gm'))].map(([, text]) => text)
-  execFileSync(inCheckout('scripts/assemble'), [scratch])
+  execFileSync(process.execPath, [inCheckout('scripts/assemble.js'), scratch])
   return {
     tag,
     copies: {
