@@ -1,6 +1,6 @@
 // npm runs this after an install in a checkout, before it packs one, and when it installs from a git URL.
 import { execFileSync } from 'node:child_process'
-import { mkdirSync, rmSync } from 'node:fs'
+import { readdirSync, renameSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { copyModules } from './modules.js'
 
@@ -12,9 +12,11 @@ const build = () => import('./build.js')
  * fetches no tools, and puts a link to the clone over the folder that the first is filling. Both are put right here.
  */
 async function prepareGlobalClone() {
-  const installed = join(env.npm_config_global_prefix, 'lib/node_modules', env.npm_package_name)
+  const root = join(env.npm_config_global_prefix, 'lib/node_modules')
+  const installed = join(root, env.npm_package_name)
+  const setAside = readdirSync(root).find((name) => name.startsWith(`.${env.npm_package_name}-`))
   rmSync(installed, { force: true })
-  mkdirSync(installed, { recursive: true })
+  if (setAside) renameSync(join(root, setAside), installed)
   const local = [
     '--global=false',
     '--location=project',
@@ -25,6 +27,7 @@ async function prepareGlobalClone() {
   ]
   execFileSync(process.execPath, [env.npm_execpath, 'ci', ...local], { stdio: 'inherit' })
   await build()
+  // The first install has lost the files that it wrote in between.
   rmSync(join(installed, 'node_modules'), { recursive: true, force: true, maxRetries: 10 })
   copyModules(installed)
 }

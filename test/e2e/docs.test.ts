@@ -16,7 +16,7 @@ const NOT_RUN = {
     /\b(az|gcloud)\b|^account=|gcp_credentials|\$EDITOR|~\/secrets|(aws|baremetal|attach|clouds)[._]yaml .*(kube|theirs|clouds)|baremetal_|get_secret: clouds|create kubeconfig|debian-13/,
   'a program that the tests lack': /^(docker|cfy|sudo) |^image=|>deploy\/\.env/,
   'the network, or the test suite itself':
-    /\bnpm |test\/(run|offline)|deploy\/quickstart|simulation\/run|scripts\/build|slipway\.example\.com -u/,
+    /\bnp[mx] |\.test\.js|test\/(run|offline)|deploy\/quickstart|simulation\/run|scripts\/build|slipway\.example\.com -u/,
   "a reader's own plugin": /plugins upload/,
   'test/e2e/scripts.test.ts': /^(port=\$\()?ctx /,
   'test/e2e/operations.test.ts': /^export SLIPWAY_|^slipway (serve|worker)\b/,
