@@ -1,12 +1,12 @@
 # From the root of the checkout: docker build --file deploy/Dockerfile --tag slipway:VERSION .
-ARG NODE_IMAGE=docker.io/library/node:22.20.0-bookworm-slim
+ARG NODE_IMAGE=docker.io/library/node:22.22.3-bookworm-slim
 
 FROM ${NODE_IMAGE} AS build
 # better-sqlite3 is compiled when its prebuilt binary is out of reach.
 RUN apt-get update && apt-get install --yes --no-install-recommends ca-certificates g++ make python3
 WORKDIR /source
 COPY . .
-RUN JOBS=max npm ci --no-audit --no-fund && node scripts/assemble.js /opt/slipway
+RUN JOBS=max npm ci --no-audit --no-fund && node scripts/assemble.js /opt/slipway && chmod -R a+rX /opt/slipway
 
 FROM ${NODE_IMAGE}
 # For playbooks and roles: --build-arg MORE_PACKAGES='ansible python3-kubernetes'

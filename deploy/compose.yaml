@@ -3,8 +3,8 @@ name: slipway
 
 x-slipway: &slipway
   image: slipway:0.2.0
-  build: { context: .., dockerfile: deploy/Dockerfile }
-  pull_policy: build
+  # Any other setting goes there too.
+  env_file: .env
   restart: unless-stopped
   read_only: true
   tmpfs: ["/tmp:exec"]
@@ -29,6 +29,8 @@ x-settings: &settings
 services:
   manager:
     <<: *slipway
+    build: { context: .., dockerfile: deploy/Dockerfile }
+    pull_policy: build
     command: [serve]
     environment:
       <<: *settings
@@ -41,9 +43,9 @@ services:
 
   worker:
     <<: *slipway
+    pull_policy: never
     command: [worker]
     environment: *settings
-    # The manager migrates the store first, and keeps the backup.
     depends_on:
       manager: { condition: service_healthy }
     deploy: { replicas: 2 }

@@ -1,9 +1,9 @@
-# Example rules. They expect every process to be scraped under a job whose name starts with `slipway`.
+# Example rules. The first knows a process by a job whose name starts with `slipway`, or by its pod's label.
 groups:
   - name: slipway
     rules:
       - alert: SlipwayProcessDown
-        expr: up{job=~"slipway.*"} == 0
+        expr: (up{job=~"slipway.*"} or up{app_kubernetes_io_name="slipway"}) == 0
         for: 5m
         labels: { severity: warning }
         annotations:
@@ -59,7 +59,7 @@ groups:
           summary: A disk is gone from its cloud. `slipway resources list` shows whose.
 
       - alert: SlipwayClusterUnserved
-        expr: max by (cluster) (slipway_provider_ledger_current{cluster!=""}) == 0
+        expr: max by (cluster) (slipway_cluster) unless on (cluster) (slipway_provider_ledger_current == 1)
         for: 5m
         labels: { severity: critical }
         annotations:

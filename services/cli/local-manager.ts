@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process'
+import { existsSync } from 'node:fs'
 import { open } from 'node:fs/promises'
 import { resolve as absolute } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -49,6 +50,11 @@ export async function findLocalManager(): Promise<LocalManager | undefined> {
     return Object(error).status >= 500 ? manager.pid : undefined
   })
   return pid === manager.pid ? manager : undefined
+}
+
+export function reasonNotToStart(): string | undefined {
+  if (setting('CI')) return 'when CI is set'
+  return existsSync(inHome('supervised')) ? "where there is a file named 'supervised'" : undefined
 }
 
 async function launch(): Promise<Outset> {

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises'
 import { type Address, Connection, type Credentials } from '../client/index.ts'
 import { nodeTransport } from '../client/node-transport.ts'
 import { homeDir } from './home.ts'
-import { findLocalManager, type LocalManager } from './local-manager.ts'
+import { findLocalManager, type LocalManager, reasonNotToStart } from './local-manager.ts'
 import { type Profile, readProfiles } from './profiles.ts'
 import { setting } from './settings.ts'
 import { CliError } from './spec.ts'
@@ -66,7 +66,8 @@ export async function locate(tenant: string | undefined, start?: () => Promise<L
     const credentials = fromEnvironment()
     const manager = (await findLocalManager()) ?? (await start?.())
     if (manager) return { url: manager.url, credentials: credentials ?? { token: manager.token } }
-    const why = setting('CI') ? ', and none starts by itself when CI is set' : ''
+    const reason = reasonNotToStart()
+    const why = reason ? `, and none starts by itself ${reason}` : ''
     throw new CliError(`No manager runs in ${homeDir()}${why}. Start one with \`slipway serve\`, or set SLIPWAY_URL.`)
   }
   const address = (await configured()) ?? (await own())

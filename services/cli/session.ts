@@ -1,9 +1,8 @@
 import { quoteIfNeeded } from '../../plugins/sdk/posix.ts'
 import { ApiError, type Client, createClient } from '../client/index.ts'
 import { invocation, runnable } from './invocation.ts'
-import { type LocalManager, logFile, startLocalManager } from './local-manager.ts'
+import { type LocalManager, logFile, reasonNotToStart, startLocalManager } from './local-manager.ts'
 import { locate } from './locate.ts'
-import { setting } from './settings.ts'
 import { CliError, type Spec } from './spec.ts'
 import { Output } from './terminal/output.ts'
 
@@ -26,7 +25,7 @@ export class Session {
 
   /** The manager. This computer's own is started if need be. */
   client(): Promise<Client> {
-    return (this.#client ??= locate(this.#tenant, setting('CI') ? undefined : () => this.#startManager()).then(
+    return (this.#client ??= locate(this.#tenant, reasonNotToStart() ? undefined : () => this.#startManager()).then(
       createClient,
     ))
   }

@@ -44,6 +44,11 @@ export const MANAGER_SETTINGS = {
     usual: 'generated',
     meaning: "The password of `admin`. It is read at a store's first start only",
   },
+  SLIPWAY_EVENT_RETENTION: {
+    usual: '`30d`',
+    meaning: "How long an ended execution's events and logs are kept: a number and `d`, `h`, `m` or `s`, or `forever`",
+  },
+  SLIPWAY_AUDIT_RETENTION: { usual: '`365d`', meaning: 'The same for the audit log' },
 } satisfies Record<string, Setting>
 
 export const ENGINE_SETTINGS = {
@@ -55,11 +60,7 @@ export const ENGINE_SETTINGS = {
   SLIPWAY_REDIS_URL: { usual: 'in process', meaning: '`redis://…` or `rediss://…`. It goes with PostgreSQL' },
   SLIPWAY_CONCURRENCY: { usual: '20', meaning: 'Executions that one process runs at once' },
   SLIPWAY_TASK_RETRIES: { usual: '10', meaning: 'Retries of an operation that sets no `max_retries`' },
-  SLIPWAY_EVENT_RETENTION: {
-    usual: '`30d`',
-    meaning: "How long an ended execution's events and logs are kept: a number and `d`, `h`, `m` or `s`, or `forever`",
-  },
-  SLIPWAY_AUDIT_RETENTION: { usual: '`365d`', meaning: 'The same for the audit log' },
+  SLIPWAY_STOP_GRACE: { usual: '`10s`', meaning: 'How long running operations get to finish after SIGTERM' },
   SLIPWAY_PASS_ENV: {
     meaning:
       'The names of the variables that scripts, playbooks and wagons get from the worker, such as `HTTPS_PROXY,SSL_CERT_FILE`',

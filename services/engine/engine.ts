@@ -3,7 +3,6 @@ import type { Host, Plugin } from '../../plugins/sdk/index.ts'
 import type { Allow, ImportMap } from '../packages/index.ts'
 import type { Store } from '../store/index.ts'
 import type { Clock } from './clock.ts'
-import type { Retention } from './housekeeping.ts'
 import { Leases } from './leases.ts'
 import { Clouds } from './ledger/clouds.ts'
 import { Metrics } from './metrics.ts'
@@ -28,7 +27,8 @@ export type EngineSettings = {
   taskRetries: number
   importMap: ImportMap
   fetchAllow: Allow
-  retention?: Retention
+  /** How long running operations get to finish when the worker is told to stop. */
+  graceMs: number
   /** A command started this process in the background, perhaps on a laptop. */
   isEmbedded?: boolean
 }

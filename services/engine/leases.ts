@@ -74,9 +74,11 @@ export class Leases {
   async #mayAct(tx: Sql): Promise<boolean> {
     const { store } = this.#dependencies
     if (await reasonToIdle(store, tx)) return false
+    if (store.location.dialect !== 'postgres') return true
     // Another process may have restored the store.
-    if (store.location.dialect === 'postgres') store.managerId = await settings.managerId(tx)
-    return true
+    store.managerId = await settings.managerId(tx)
+    // Without the key it would fail work that the others can do.
+    return !store.vault.fault
   }
 
   /** How long the heartbeat that is under way has waited for the store. */

@@ -1,7 +1,6 @@
 import { setMaxListeners } from 'node:events'
-import { executions, resources } from '../store/index.ts'
+import { blobs, executions, leases, resources, sessions } from '../store/index.ts'
 import type { Engine } from './engine.ts'
-import { housekeepingIntervalMs, keepHouse } from './housekeeping.ts'
 import { LEASE_MS, LeaseLostError } from './leases.ts'
 import { attendResource } from './ledger/attend.ts'
 import type { Job } from './queue/queue.ts'
@@ -12,8 +11,7 @@ import { Slots } from './slots.ts'
 const HEARTBEAT_MS = LEASE_MS / 5
 /** How long work waits when its wake-up call is lost. */
 const SWEEP_MS = 1000
-/** How long running operations get to finish when the worker is told to stop. */
-const GRACE_MS = 10_000
+const HOUSEKEEPING_MS = 60 * 60 * 1000
 /** For each kind of resource apart, so that slow machines never delay a load balancer. */
 const RESOURCES_AT_ONCE = 50
 /** A machine keeps its turn for the minutes that it takes to join, mostly waiting, and a burst of pods needs hundreds. */
@@ -43,18 +41,16 @@ export class Worker {
     this.#loops.push(
       this.#every(HEARTBEAT_MS, this.#gone.signal, () => engine.leases.heartbeat()),
       this.#every(SWEEP_MS, this.#halt.signal, () => this.#sweep()),
-      this.#every(housekeepingIntervalMs(engine.settings.retention), this.#halt.signal, () =>
-        keepHouse(engine, this.#halt.signal),
-      ),
+      this.#every(HOUSEKEEPING_MS, this.#halt.signal, () => tidy(engine)),
     )
   }
 
   /** Hands its work over: what is left goes on wherever a worker next runs. */
   async stop(): Promise<void> {
-    const { clock, leases: held } = this.#engine
+    const { clock, leases: held, settings } = this.#engine
     this.#halt.abort()
     const jobs = Promise.all([...this.#jobs.values()].map((job) => job.done))
-    await Promise.race([jobs, clock.sleep(GRACE_MS, this.#gone.signal)])
+    await Promise.race([jobs, clock.sleep(settings.graceMs, this.#gone.signal)])
     this.#abort.abort(new Error('The worker is stopping.'))
     await jobs
     this.#gone.abort()
@@ -128,4 +124,13 @@ export class Worker {
       await clock.sleep(intervalMs, until)
     }
   }
+}
+
+async function tidy({ store, clock }: Engine): Promise<void> {
+  const longAgo = clock.now() - HOUSEKEEPING_MS
+  await store.transaction(async (tx) => {
+    await leases.forgetExpired(tx, longAgo)
+    await sessions.forgetExpired(tx, clock.now())
+    for (const holder of await blobs.abandonedHolders(tx, longAgo)) await blobs.release(tx, holder)
+  })
 }

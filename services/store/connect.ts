@@ -2,6 +2,7 @@ import {
   CamelCasePlugin,
   Kysely,
   PostgresDialect,
+  sql as raw,
   SqliteDialect,
   type SqliteStatement,
   type Dialect as Driver,
@@ -56,4 +57,9 @@ async function postgres(url: string): Promise<Driver> {
   pool.on('error', ignore)
   pool.on('connect', (client) => client.on('error', ignore))
   return new PostgresDialect({ pool })
+}
+
+/** For a transaction that rightly leaves PostgreSQL waiting, as while a backup is compressed. */
+export async function allowPauses(tx: Sql, dialect: Dialect): Promise<void> {
+  if (dialect === 'postgres') await raw`set local idle_in_transaction_session_timeout = 0`.execute(tx)
 }

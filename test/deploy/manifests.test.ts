@@ -58,6 +58,7 @@ t.test('values that cannot work are refused, by name', async (t) => {
     [['manager.behindProxy=true'], /Set image\.repository/],
     [['image.repository=example.com/slipway'], /manager\.tlsSecretName/],
     [[...WORKING, 'image.repository=example.com/slipway:latest'], /takes no tag/],
+    [[...WORKING, 'manager.settings.SLIPWAY_PORT=80'], /SLIPWAY_PORT/],
     [[...WORKING, 'manager.replica=2'], /replica/],
     [[...WORKING, 'provider.enabled=true'], /Set provider\./],
   ]
@@ -126,12 +127,18 @@ t.test('the alerts are sound, and are about metrics that exist', async (t) => {
   const current = (instance: string) => `slipway_provider_ledger_current{cluster="a",instance="${instance}"}`
   const tests = [
     firing(
-      { [calls('ok')]: '0+9x60', [calls('transient')]: '0+1x60', [current('a')]: '1x60', [current('b')]: '0x60' },
+      {
+        [calls('ok')]: '0+9x60',
+        [calls('transient')]: '0+1x60',
+        'slipway_cluster{cluster="a"}': '1x60',
+        [current('a')]: '1x60',
+        [current('b')]: '0x60',
+      },
       [],
     ),
     firing({ slipway_store_up: '0x60' }, ['NoManager']),
     firing({ [calls('ok')]: '0+1x60', [calls('denied')]: '0+1x60' }, ['CloudFailing']),
-    firing({ [current('a')]: '0x60', 'slipway_executions_ended_total{status="failed"}': '0x40 1x20' }, [
+    firing({ 'slipway_cluster{cluster="a"}': '1x60', 'slipway_executions_ended_total{status="failed"}': '0x40 1x20' }, [
       'ClusterUnserved',
       'ExecutionFailed',
     ]),

@@ -10,7 +10,7 @@ import { blockWith, shellIn, textOf } from '../support/docs.ts'
 import { buildImage, postgresRecipe, redisRecipe, slipwayRecipe } from '../support/images.ts'
 import { archiveOf, scriptNode } from '../support/manager.ts'
 import { valueIn } from '../support/metrics.ts'
-import { providersOf } from '../support/processes.ts'
+import { isAlive, providersOf } from '../support/processes.ts'
 import { clusterIn, eventually, storyIn } from './clusters.ts'
 import { claim, service, sized } from './provider/objects.ts'
 import { idler } from './workloads.ts'
@@ -103,6 +103,7 @@ await step('an upgrade keeps what was stored, and can keep scripts from the key'
   await kubectl('delete', 'pod', 'slipway-postgresql-0')
   await upgrade('manager.isolateScripts=true')
   t.match(await inManager('slipway', 'secrets', 'get', 'word'), 'kept')
+  t.equal(await inManager('bash', '-c', '[ -k /tmp ] && echo sticky'), 'sticky\n')
   t.equal(await whoRunsScripts('isolated'), 'I am 65534, and the key is closed')
   await shell(['helm uninstall slipway -n slipway-system --wait'])
   t.equal(JSON.parse(await kubectl('get', 'pvc', '--output', 'json')).items.length, 3, 'an uninstall leaves the disks')
@@ -118,7 +119,7 @@ await step("a provider in the cluster stands by, and serves it when the manager'
 
   const [own] = providersOf(home.manager().pid)
   process.kill(own, 'SIGSTOP')
-  t.teardown(() => process.kill(own, 'SIGCONT'))
+  t.teardown(() => isAlive(own) && process.kill(own, 'SIGCONT'))
   await eventually(leading)
   await kube.apply('Service', service('shop'))
   await kube.apply('PersistentVolumeClaim', claim('notes', sized('8Mi')))

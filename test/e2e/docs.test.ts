@@ -22,7 +22,7 @@ const NOT_RUN = {
   'test/e2e/operations.test.ts': /^export SLIPWAY_|^slipway (serve|worker)\b/,
   'test/e2e/operator/examples.test.ts': /operator (un)?deploy/,
   'test/e2e/recovery.test.ts': /clusters restore/,
-  'test/e2e/chart.test.ts': /slipway-system|>slipway\.env|^umask|^slipway provider/,
+  'test/e2e/chart.test.ts': /slipway-system|>slipway\.env|^slipway provider/,
 }
 const isRun = (line: string) => !Object.values(NOT_RUN).some((pattern) => pattern.test(line))
 

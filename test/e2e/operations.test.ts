@@ -5,13 +5,19 @@ import { once } from 'node:events'
 import { existsSync, mkdirSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { connect } from 'node:tls'
+import { sql as raw } from 'kysely'
 import t from 'tap'
+import { ProviderProcesses } from '../../services/cli/wiring/provider-processes.ts'
+import { writeBackup } from '../../services/store/backups/create.ts'
+import { connect as connectStore } from '../../services/store/connect.ts'
+import { migrate, STORE_FORMAT } from '../../services/store/migrations/index.ts'
 import { selfSigned } from '../support/certificate.ts'
 import { HELLO, openHome } from '../support/cli.ts'
 import { startPostgres, startRedis } from '../support/databases.ts'
 import { archiveOf, scriptNode } from '../support/manager.ts'
 import { ask, valueIn } from '../support/metrics.ts'
 import { freePorts } from '../support/ports.ts'
+import { providersOf } from '../support/processes.ts'
 import { until } from '../support/until.ts'
 
 const linesOf = ({ printed }) => printed.stderr.match(/.+/g).map((line: string) => JSON.parse(line))
@@ -128,6 +134,8 @@ t.test('on PostgreSQL and Redis', async (t) => {
       linesOf(staying).some((line) => line.execution === execution && line.event === 'workflow_succeeded'),
     )
     t.equal(readFileSync(join(folder, 'steps'), 'utf8'), 'first\nsecond\n')
+    staying.child.kill('SIGTERM')
+    t.equal((await staying.ended).code, 0)
   })
 
   await t.test('without its store a process is alive and not ready, and so is one with the wrong key', async (t) => {
@@ -145,6 +153,52 @@ t.test('on PostgreSQL and Redis', async (t) => {
 
     const stranger = await start('worker', { SLIPWAY_SECRET_KEY: newKey() })
     t.match(await stranger.ask('/readyz'), { status: 503, text: /master key/ })
+    for (const { child } of [manager, worker]) child.kill('SIGTERM')
+    await Promise.all([manager.ended, worker.ended])
+    const lost = await start('serve', { SLIPWAY_SECRET_KEY: newKey() })
+    t.match(await lost.home.attempt(['install', HELLO, '--timeout', '3']), { code: 1 })
+    t.match(await lost.home.json('executions', 'list', '-d', 'hello'), [{}, { status: 'pending' }], 'it takes no work')
+  })
+})
+
+t.test('a worker leaves a migration to a manager, whose backup may take any time', async (t) => {
+  const postgres = await startPostgres()
+  t.teardown(() => postgres.stop())
+  const url = await postgres.newDatabase()
+  const { sql } = await connectStore({ dialect: 'postgres', url })
+  await migrate(sql, 'postgres', { upTo: STORE_FORMAT - 1 })
+  const limit = await sql.transaction().execute(async (tx) => {
+    await writeBackup({ sql: tx, dialect: 'postgres' }, join(t.testdir(), 'backup'))
+    return Object.values((await raw`show idle_in_transaction_session_timeout`.execute(tx)).rows[0])
+  })
+  await sql.destroy()
+  t.strictSame(limit, ['0'])
+
+  const [worker, manager] = [1, 2].map(() =>
+    openHome(t, { SLIPWAY_DATABASE_URL: url, SLIPWAY_SECRET_KEY: '7'.repeat(64) }),
+  )
+  const working = worker.start(['worker'])
+  await until(() => working.printed.stderr.includes('Waiting for a manager'))
+  await manager.service('serve')
+  await until(() => working.printed.stdout.includes('Working'))
+  t.match(await manager.slipway('snapshots', 'list'), `format-${STORE_FORMAT - 1}-`)
+})
+
+t.test('a provider that has hung is killed', async (t) => {
+  const assignment = { deploymentId: 'hung', token: '', kubeconfig: '' }
+  const ending = new ProviderProcesses(100).launch('http://127.0.0.1:1', assignment, new AbortController().signal)
+  const [pid] = await until(() => [providersOf(process.pid, 'hung')].find(({ length }) => length > 0))
+  process.kill(pid, 'SIGSTOP')
+  t.equal(await ending, 'it got SIGKILL')
+})
+
+t.test('no command starts a manager in a home that is supervised', async (t) => {
+  const { home, attempt } = openHome(t)
+  mkdirSync(home)
+  writeFileSync(join(home, 'supervised'), '')
+  t.match(await attempt(['status']), {
+    code: 1,
+    stderr: /none starts by itself where there is a file named 'supervised'/,
   })
 })
 

@@ -23,7 +23,14 @@ import { DEFAULT_TENANT, instances, type Location, openStore, resources } from '
 
 export const CALLER = { tenant: DEFAULT_TENANT, user: 'admin' }
 export const NEVER = new AbortController().signal
-export const SETTINGS = { hostId: 'here', concurrency: 10, taskRetries: 3, importMap: {}, fetchAllow: [] }
+export const SETTINGS = {
+  hostId: 'here',
+  concurrency: 10,
+  taskRetries: 3,
+  graceMs: 10_000,
+  importMap: {},
+  fetchAllow: [],
+}
 
 /** Left empty, SQLite and the in-process queue. */
 export type Backing = { databaseUrl?: string; redisUrl?: string; file?: string; masterKey?: Buffer }

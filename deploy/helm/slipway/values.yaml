@@ -1,7 +1,7 @@
 image:
   # Where you pushed the image of deploy/Dockerfile. Its tag is the chart's version.
   repository: ""
-  # With a digest, even a tag that is pushed again changes nothing.
+  # With a digest, even a tag that is pushed again changes nothing. It wins over the tag, so change it with each upgrade.
   digest: ""
   pullSecrets: []
 
@@ -19,6 +19,8 @@ manager:
   # Runs managers and workers as root, with the few capabilities that it takes to run scripts as another user.
   # Without it, whoever may upload a blueprint can read the master key.
   isolateScripts: false
+  # How long running operations get to finish when a pod stops. A script that is cut short fails its execution.
+  stopGraceSeconds: 10
   # More variables for managers and workers, such as SLIPWAY_EVENT_RETENTION.
   settings: {}
   # For a cloud's workload identity.

@@ -10,18 +10,17 @@ import { inProcessQueue } from '../../engine/queue/in-process.ts'
 import { systemRandom as random } from '../../engine/random.ts'
 import { Worker } from '../../engine/worker.ts'
 import { followKeys, type KeySource } from '../../manager/keys.ts'
-import { fileOf as snapshotFileOf } from '../../manager/snapshots/files.ts'
 import { type Allow, isAllowed, readImportMap } from '../../packages/index.ts'
-import { type Location, openStore, solitude } from '../../store/index.ts'
+import { type Location, solitude } from '../../store/index.ts'
 import { homeDir, inHome, makeHome } from '../home.ts'
 import { setting } from '../settings.ts'
 import { CliError } from '../spec.ts'
-import { snapshotsDir } from './home.ts'
 import { hostId, keySourceOf } from './identity.ts'
 import { plugins } from './plugins.ts'
 import { exposition, processRegistry } from './process-metrics.ts'
-import type { AtEnd } from './service.ts'
-import { blaming, period, takeSecret, takeUrl, whole } from './values.ts'
+import { type AtEnd, stopGraceMs } from './service.ts'
+import { openStoreAs } from './store.ts'
+import { blaming, takeSecret, takeUrl, whole } from './values.ts'
 
 /** Time for a manager that is stopping to let go. */
 const LOCK_PATIENCE_MS = 1500
@@ -46,7 +45,7 @@ async function engineSettings(): Promise<Omit<EngineSettings, 'workDir' | 'hostI
     taskRetries: whole('SLIPWAY_TASK_RETRIES', 0, 10_000) ?? 10,
     importMap: importMap ? await blaming('SLIPWAY_IMPORT_MAP', () => readImportMap(importMap)) : {},
     fetchAllow: await blaming('SLIPWAY_ALLOWED_HOSTS', allowedHosts),
-    retention: { eventsMs: period('SLIPWAY_EVENT_RETENTION'), auditMs: period('SLIPWAY_AUDIT_RETENTION') },
+    graceMs: stopGraceMs(),
   }
 }
 
@@ -66,12 +65,14 @@ async function claimHome(atEnd: AtEnd): Promise<Location> {
 export async function openEngine(
   log: Logger,
   atEnd: AtEnd,
-  isEmbedded = false,
+  role: 'manager' | 'embedded' | 'worker',
 ): Promise<{ engine: Engine; keySource: KeySource }> {
   // Where memory is plenty, V8 would let the heap grow to four times what is live before it collects.
   setFlagsFromString('--heap-growing-percent=40')
   const url = takeUrl('SLIPWAY_DATABASE_URL', ['postgres', 'postgresql'])
   const redisUrl = takeUrl('SLIPWAY_REDIS_URL', ['redis', 'rediss'])
+  if (redisUrl && !URL.canParse(redisUrl))
+    throw new CliError('SLIPWAY_REDIS_URL is no URL. Marks in its password must be percent-encoded.')
   if (redisUrl && !url)
     throw new CliError(
       'SLIPWAY_REDIS_URL is for processes that share a store. Set SLIPWAY_DATABASE_URL too, or neither.',
@@ -81,19 +82,7 @@ export async function openEngine(
   await makeHome()
   const location: Location = url ? { dialect: 'postgres', url } : await claimHome(atEnd)
   const keySource = keySourceOf(!url)
-  function backupFile(format: number): string {
-    const file = snapshotFileOf(
-      snapshotsDir(),
-      `format-${format}-${new Date().toISOString().replaceAll(/[-:]|\..*/g, '')}`,
-    )
-    log.info(`The store is saved as ${file} before it is migrated`)
-    return file
-  }
-  const store = await openStore({ ...location, backupFile }, ...(await keySource.read())).catch((error: Error) => {
-    throw new CliError(
-      `The store ${url ? 'at SLIPWAY_DATABASE_URL' : `in ${homeDir()}`} does not open: ${error.message || Object(error).code}`,
-    )
-  })
+  const store = await openStoreAs(role === 'worker' ? 'worker' : 'manager', location, await keySource.read(), log)
   atEnd(() => store.close())
   if (store.vault.fault) log.warn(store.vault.fault.message)
   if (!url) await store.transaction(solitude.forgetWorkers)
@@ -109,7 +98,7 @@ export async function openEngine(
       })
     : inProcessQueue(clock)
   atEnd(() => queue.close())
-  const settings = { ...chosen, workDir: inHome('work'), hostId: await hostId(), isEmbedded }
+  const settings = { ...chosen, workDir: inHome('work'), hostId: await hostId(), isEmbedded: role === 'embedded' }
   const engine = createEngine({ store, queue, plugins, clock, random, log, settings })
   if (url) atEnd(inBackground((signal) => followKeys(engine, keySource, signal)))
   return { engine, keySource }

@@ -7,6 +7,7 @@ import {
   ensureAdmin,
   heedClusters,
   issueToken,
+  keepForgetting,
   type Launch,
   reviveClusters,
   startServer,
@@ -25,7 +26,7 @@ import { serveProbes } from './probes.ts'
 import { providerRegistry } from './provider-metrics.ts'
 import { ProviderProcesses } from './provider-processes.ts'
 import { asService, whenAborted } from './service.ts'
-import { takeSecret } from './values.ts'
+import { period, takeSecret } from './values.ts'
 
 /** Tells this home's commands where the manager is. Returns the function that takes that back. */
 async function announce(engine: Engine, url: string, isAlone: boolean): Promise<() => Promise<void>> {
@@ -47,9 +48,10 @@ export function runManager(
 ): Promise<void> {
   return asService(async (log, atEnd) => {
     const where = await listening(given)
+    const retention = { eventsMs: period('SLIPWAY_EVENT_RETENTION'), auditMs: period('SLIPWAY_AUDIT_RETENTION') }
     const isAlone = !setting('SLIPWAY_DATABASE_URL')
     const adminPassword = takeSecret('SLIPWAY_ADMIN_PASSWORD')
-    const { engine, keySource } = await openEngine(log, atEnd, given.background)
+    const { engine, keySource } = await openEngine(log, atEnd, given.background ? 'embedded' : 'manager')
     if (given.background) atEnd(keepRotating(logFile(), log))
     const madeUp = await ensureAdmin(engine, adminPassword)
     if (madeUp) {
@@ -76,6 +78,7 @@ export function runManager(
     const launch: Launch = (assignment, dismissal) => providers.launch(server.localUrl, assignment, dismissal)
     atEnd(inBackground((ending) => superviseProviders(engine, launch, ending)))
     atEnd(inBackground((ending) => reviveClusters(engine, ending)))
+    atEnd(inBackground((ending) => keepForgetting(engine, retention, ending)))
 
     log.info(`Slipway ${VERSION} listens at ${server.url}`)
     onReady(server.url)

@@ -8,6 +8,8 @@ import type { Briefing } from './provider.ts'
 /** How long a provider gets to give up its Lease. */
 const GRACE_MS = 5000
 const ANSWER_MS = 2000
+const ASK_EVERY_MS = 20_000
+const MOST_SILENCES = 6
 
 async function vitalsOf(child: ChildProcess): Promise<Vitals[]> {
   child.send('vitals', () => {})
@@ -17,9 +19,25 @@ async function vitalsOf(child: ChildProcess): Promise<Vitals[]> {
   )
 }
 
+/** Kills one that has hung, so that it is started again. */
+function watchOver(child: ChildProcess, everyMs: number): void {
+  let silences = 0
+  const ask = async (): Promise<void> => {
+    silences = (await vitalsOf(child)).length > 0 ? 0 : silences + 1
+    if (silences >= MOST_SILENCES) child.kill('SIGKILL')
+  }
+  const timer = setInterval(() => void ask(), everyMs).unref()
+  child.once('close', () => clearInterval(timer))
+}
+
 /** The providers that a manager runs as its children. */
 export class ProviderProcesses {
   readonly #children = new Set<ChildProcess>()
+  readonly #askEveryMs: number
+
+  constructor(askEveryMs = ASK_EVERY_MS) {
+    this.#askEveryMs = askEveryMs
+  }
 
   /** The secrets go down a pipe, which no process list shows. It closes when the manager dies, and that ends the child. */
   launch(url: string, { deploymentId, token, kubeconfig }: Assignment, signal: AbortSignal): Promise<string> {
@@ -33,6 +51,7 @@ export class ProviderProcesses {
     }
     signal.addEventListener('abort', dismiss)
     this.#children.add(child)
+    watchOver(child, this.#askEveryMs)
     return new Promise<string>((resolve, reject) => {
       child
         .on('error', reject)

@@ -54,9 +54,9 @@ function probesOf(monitor: Monitor): Probes {
   }
 }
 
-/** The manager shows these figures among its own. */
+/** The manager shows these figures among its own, and takes silence for a reason to restart. */
 function answerManager(monitor: Monitor): void {
-  process.on('message', () => process.send?.(monitor.vitals(), () => {}))
+  process.on('message', () => monitor.reasonToRestart() ?? process.send?.(monitor.vitals(), () => {}))
   process.channel?.unref()
 }
 

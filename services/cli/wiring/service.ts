@@ -3,9 +3,16 @@ import { type Logger, pino } from 'pino'
 import { setting } from '../settings.ts'
 import { CliError } from '../spec.ts'
 import { checkSpelling } from './spelling.ts'
+import { period } from './values.ts'
+
+/** For all of stopping but the operations' grace. A store that has gone silent would hold it up for ever. */
+const STOPPING_MS = 25_000
+const LONGEST_GRACE_MS = 86_400_000
 
 /** Leaves a step for when the service ends. */
 export type AtEnd = (step: () => unknown) => void
+
+export const stopGraceMs = (): number => Math.min(period('SLIPWAY_STOP_GRACE') ?? 10_000, LONGEST_GRACE_MS)
 
 function openLog(): Logger {
   const level = setting('SLIPWAY_LOG_LEVEL')?.toLowerCase() ?? 'info'
@@ -34,10 +41,15 @@ export async function asService(run: (log: Logger, atEnd: AtEnd) => Promise<void
   if (misspelt.length > 0) throw new CliError(misspelt.join('\n'))
   const log = openLog()
   for (const name of unknown) log.warn(`${name} is not a setting, and changes nothing`)
+  const patienceMs = stopGraceMs() + STOPPING_MS
   const steps: (() => unknown)[] = []
   try {
     await run(log, (step) => steps.unshift(step))
   } finally {
+    setTimeout(() => {
+      log.error('It has not stopped in time, and leaves its leases to expire')
+      process.exit(1)
+    }, patienceMs).unref()
     for (const step of steps)
       await Promise.resolve()
         .then(step)

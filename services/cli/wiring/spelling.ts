@@ -1,9 +1,14 @@
-import { distance, nearest } from '../../dsl/suggest.ts'
+import { distance } from '../../dsl/suggest.ts'
 import { SETTINGS } from '../settings.ts'
 
 const PREFIX = 'SLIPWAY_'
 const KNOWN = Object.keys(SETTINGS).filter((name) => name.startsWith(PREFIX))
 const TAILS = KNOWN.map((name) => name.slice(PREFIX.length))
+
+/** Of a name this short, two slips make another word. */
+const SHORT_NAME = 7
+/** Without one of these, a process would make a store or a key of its own. So even a longer name is taken for it. */
+const GRAVEST = ['DATABASE_URL', 'SECRET_KEY']
 
 /** Kubernetes sets these in every pod beside a Service whose name starts with `slipway`. */
 const SERVICE_LINK = /_SERVICE_(HOST|PORT)(_|$)|_PORT_\d+_[A-Z]+/
@@ -11,6 +16,7 @@ const SERVICE_LINK = /_SERVICE_(HOST|PORT)(_|$)|_PORT_\d+_[A-Z]+/
 /** Other words for what a setting's name says. */
 const SYNONYMS: Record<string, string> = {
   DB: 'DATABASE',
+  MASTER: 'SECRET',
   POSTGRES: 'DATABASE',
   POSTGRESQL: 'DATABASE',
   SSL: 'TLS',
@@ -28,7 +34,12 @@ function meantBy(name: string): string | undefined {
     .join('_')
   if (head.toUpperCase() !== 'SLIPWAY')
     return distance(head.toUpperCase(), 'SLIPWAY', 1) <= 1 && TAILS.includes(tail) ? tail : undefined
-  return nearest(tail, TAILS) ?? TAILS.find((known) => known.startsWith(`${tail}_`) || tail.startsWith(`${known}_`))
+  const slips = tail.length > SHORT_NAME ? 2 : 1
+  return (
+    TAILS.find((known) => distance(tail, known, slips) <= slips) ??
+    TAILS.find((known) => known.startsWith(`${tail}_`)) ??
+    GRAVEST.find((known) => tail.startsWith(`${known}_`))
+  )
 }
 
 /**

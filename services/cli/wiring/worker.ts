@@ -4,7 +4,7 @@ import { CliError, type Spec } from '../spec.ts'
 export const command: Spec<object> = {
   usage: '',
   examples: ['worker'],
-  async run(_given, { interrupted, out }) {
+  async run(_given, session) {
     const [{ openEngine, probesOf, startWorker }, { serveProbes }, { asService, whenAborted }] = await Promise.all([
       import('./engine.ts'),
       import('./probes.ts'),
@@ -16,7 +16,9 @@ export const command: Spec<object> = {
           'A worker needs SLIPWAY_DATABASE_URL and SLIPWAY_REDIS_URL. On SQLite, `slipway serve` is the only worker.',
         )
       }
-      const { engine } = await openEngine(log, atEnd)
+      const { engine } = await openEngine(log, atEnd, 'worker')
+      // Until here there is nothing to hand over, so a signal ends the process at once.
+      const { interrupted, out } = session
       await serveProbes(probesOf(engine, interrupted), atEnd)
       await startWorker(engine, atEnd)
       const { concurrency } = engine.settings

@@ -11,6 +11,7 @@ import { callFormer, chargesOf } from './succession.ts'
 
 /** A provider reads its Lease every 2 s, and gives up after 7 s without it. Its manager stops when it does. */
 const FORMER_STOPS_WITHIN_MS = 10_000
+const EVERY_ADDRESS = /\/\/(0\.0\.0\.0|\[::\]):/
 
 /** What only one computer can reach stays with that computer's home, unless that is this computer. */
 async function inheritHosts(
@@ -114,6 +115,10 @@ export async function takeOver(
   const later = Math.max(clock.now(), before.term + 1, ...mandates.map((mandate) => (mandate.term ?? 0) + 1))
   const term = isActing ? before.term : later
   const isStopped = await stopFormer(engine, { urls, mandates: isActing ? [] : mandates, term }, signal)
+  if (!isStopped && urls.some((url) => EVERY_ADDRESS.test(url)))
+    harvest.warnings.push(
+      'The former manager listened on every address, so its own is not known. If it still runs, repeat this with --former URL.',
+    )
 
   for (const one of charges)
     await adoptInto(engine, one, { harvest, doubt, isActing }, signal).catch((error: unknown) => doubt(one.id, error))

@@ -4,7 +4,7 @@ import { mkdir, rename, rm, writeFile } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import { createGzip } from 'node:zlib'
-import { connect, type Location } from '../connect.ts'
+import { allowPauses, connect, type Location } from '../connect.ts'
 import { formatOf, migrate } from '../migrations/index.ts'
 import { copyTables, type End, tablesOf } from './copy.ts'
 
@@ -14,6 +14,7 @@ import { copyTables, type End, tablesOf } from './copy.ts'
 export async function writeBackup(source: End, file: string): Promise<void> {
   const draft = `${file}.${randomBytes(4).toString('hex')}`
   const [database, packed] = [`${draft}.db`, `${draft}.draft`]
+  await allowPauses(source.sql, source.dialect)
   await mkdir(dirname(file), { recursive: true, mode: 0o700 })
   try {
     await writeFile(database, '', { mode: 0o600 })

@@ -13,6 +13,7 @@ t.test('what looks like a setting is told which', async (t) => {
     SLIPWY_PORT: 'PORT',
     SLIPWAY_LOGLEVEL: 'LOG_LEVEL',
     SLIPWAY_SECRET_KEY_FILE: 'SECRET_KEY',
+    SLIPWAY_MASTER_KEY: 'SECRET_KEY',
     SLIPWAY_SSL_CERT: 'TLS_CERT',
     SLIPWAY_EVENTS_RETENTION: 'EVENT_RETENTION',
   }
@@ -25,7 +26,15 @@ t.test('what looks like a setting is told which', async (t) => {
 })
 
 t.test("a script's own variables are only warned of", async (t) => {
-  const own = ['SLIPWAY_VERSION', 'SLIPWAY_BIN', 'SLIPWAY_IMAGE', 'SLIPWAY_DIR']
+  const own = [
+    'SLIPWAY_VERSION',
+    'SLIPWAY_BIN',
+    'SLIPWAY_IMAGE',
+    'SLIPWAY_DIR',
+    'SLIPWAY_ROOT',
+    'SLIPWAY_REPORT',
+    'SLIPWAY_URL_PROD',
+  ]
   t.strictSame(checkSpelling(Object.fromEntries(own.map((name) => [name, 'x']))), { misspelt: [], unknown: own })
 })
 

@@ -144,6 +144,15 @@ await t.test('a restored manager observes, and then stops the former one in mid-
   t.match(await heir.admin.run('fresh', 'install'), { status: 'terminated' })
 })
 
+await t.test('a former manager whose address is not known is warned of', async (t) => {
+  const [former, heir] = [await openManager(t), await openManager(t)]
+  const seat = { hostId: 'there', home: '', url: heir.url.replace('127.0.0.1', '0.0.0.0') }
+  await former.engine.store.transaction((tx) => settings.recordSeat(tx, seat))
+  await restore(heir, await snapshotOf(former), former.masterKey)
+  t.match(await heir.admin.snapshots.takeOver({}), { is_former_stopped: false, warnings: [/--former URL/] })
+  t.match(await heir.admin.snapshots.takeOver({ former_url: former.url }), { is_former_stopped: true })
+})
+
 /** A former manager with one machine, and its heir, on one simulated cloud. */
 async function lineage(t) {
   const cloud = new Cloud({ hasIdempotencyTokens: false, visibilityDelayMs: 0 }, Date.now)

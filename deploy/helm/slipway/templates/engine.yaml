@@ -42,15 +42,23 @@ spec:
     spec:
       {{- include "slipway.pod" (list $ ($manager.isolateScripts | ternary 0 65532)) | nindent 6 }}
       serviceAccountName: {{ include "slipway.name" (list $ "manager") | quote }}
-      terminationGracePeriodSeconds: 40
+      terminationGracePeriodSeconds: {{ add $manager.stopGraceSeconds 30 }}
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
             matchLabels: {{- include "slipway.selector" (list $ $part) | nindent 14 }}
-      {{- if $.Values.postgresql.enabled }}
       initContainers:
+      {{- if $manager.isolateScripts }}
+        # Without the sticky bit, one script could swap another's folder under root's hands.
+        - name: close-tmp
+          image: {{ include "slipway.image" $ }}
+          command: [chmod, "1777", /tmp]
+          {{- include "slipway.confined" list | nindent 10 }}
+          volumeMounts: [{ name: tmp, mountPath: /tmp }]
+      {{- end }}
+      {{- if $.Values.postgresql.enabled }}
         - name: await-store
           image: {{ include "slipway.image" $ }}
           command: [tini, --, bash, -c, 'until (: <"/dev/tcp/$0/5432") 2>/dev/null; do sleep 1; done']
@@ -63,6 +71,7 @@ spec:
           args: [{{ $isManager | ternary "serve" "worker" }}]
           env:
             {{- include "slipway.settings" $manager.settings | nindent 12 }}
+            - { name: SLIPWAY_STOP_GRACE, value: {{ int $manager.stopGraceSeconds }}s }
             {{- include "slipway.secret" (list $ "SLIPWAY_SECRET_KEY") | nindent 12 }}
             {{- if or $.Values.postgresql.enabled $.Values.redis.enabled }}
             {{- include "slipway.secret" (list $ "STORE_PASSWORD") | nindent 12 }}

@@ -1,7 +1,8 @@
-import { audit, blobs, events, executions, leases, sessions, settings } from '../store/index.ts'
-import type { Engine } from './engine.ts'
-import { announce } from './executions.ts'
-import { reasonToIdle } from './standing.ts'
+import type { Engine } from '../engine/engine.ts'
+import { announce } from '../engine/executions.ts'
+import { messageOf } from '../engine/refusal.ts'
+import { reasonToIdle } from '../engine/standing.ts'
+import { audit, events, executions, settings } from '../store/index.ts'
 
 const HOUR_MS = 3_600_000
 const DAY_MS = 24 * HOUR_MS
@@ -10,27 +11,28 @@ const USUAL_RETENTION = { eventsMs: 30 * DAY_MS, auditMs: 365 * DAY_MS }
 const ROWS_AT_ONCE = 2000
 
 /** What is left out has its usual length. */
-export type Retention = Partial<Record<keyof typeof USUAL_RETENTION, number | undefined>>
+type Retention = Partial<Record<keyof typeof USUAL_RETENTION, number | undefined>>
 
-export const housekeepingIntervalMs = ({ eventsMs = HOUR_MS, auditMs = HOUR_MS }: Retention = {}): number =>
-  Math.min(HOUR_MS, eventsMs, auditMs)
+/** Keeps removing the events and audit entries that have outlived their periods, until the signal aborts. */
+export async function keepForgetting(engine: Engine, retention: Retention, signal: AbortSignal): Promise<void> {
+  const { eventsMs = HOUR_MS, auditMs = HOUR_MS } = retention
+  while (!signal.aborted) {
+    await forgetOld(engine, retention, signal).catch((error: unknown) =>
+      engine.log.warn(`Old events were not removed this time: ${messageOf(error)}`),
+    )
+    await engine.clock.sleep(Math.min(HOUR_MS, eventsMs, auditMs), signal)
+  }
+}
 
-/** Forgets what has expired, and what a process that died has left behind. */
-export async function keepHouse(engine: Engine, signal: AbortSignal): Promise<void> {
+export async function forgetOld(engine: Engine, retention: Retention, signal: AbortSignal): Promise<void> {
   const { store, clock } = engine
-  const now = clock.now()
-  await store.transaction(async (tx) => {
-    await leases.forgetExpired(tx, now - HOUR_MS)
-    await sessions.forgetExpired(tx, now)
-    for (const holder of await blobs.abandonedHolders(tx, now - HOUR_MS)) await blobs.release(tx, holder)
-  })
   if (await reasonToIdle(store)) return
-
+  const now = clock.now()
   const since = await store.transaction((tx) => settings.retainingSince(tx, now))
   // Nobody chose the usual periods, so they take nothing from a store that has only just come to have them.
   const cutoffOf = (kind: keyof Retention): number => {
     const usual = USUAL_RETENTION[kind]
-    const periodMs = engine.settings.retention?.[kind] ?? (now - since < usual ? Number.POSITIVE_INFINITY : usual)
+    const periodMs = retention[kind] ?? (now - since < usual ? Number.POSITIVE_INFINITY : usual)
     return Math.max(now - periodMs, 0)
   }
   await forgetEvents(engine, cutoffOf('eventsMs'), signal)

@@ -1,4 +1,4 @@
-import { keepHouse } from '../../../services/engine/housekeeping.ts'
+import { forgetOld } from '../../../services/manager/retention.ts'
 import { audit, EVERYTHING, events, settings } from '../../../services/store/index.ts'
 import { valueNode } from '../../support/manager.ts'
 import { NEVER, openRig } from '../../support/rig.ts'
@@ -23,7 +23,7 @@ onBothSetups(async (t, backing) => {
     /** How many events and audit entries are left, so many days on. */
     async function leftAfter(days: number, retention = {}) {
       const later = { ...clock, now: () => clock.now() + days * DAY_MS }
-      await keepHouse({ ...rig.engine, clock: later, settings: { ...rig.engine.settings, retention } }, NEVER)
+      await forgetOld({ ...rig.engine, clock: later }, retention, NEVER)
       return [await events.count(store.sql, id), (await audit.page(store.sql, EVERYTHING)).total]
     }
     return { id, leftAfter, all: told.length + 4500 }
@@ -31,6 +31,7 @@ onBothSetups(async (t, backing) => {
 
   await t.test('events and audit entries last for their periods, and the execution stays', async (t) => {
     const { id, leftAfter, all } = await fill()
+    t.strictSame(await leftAfter(0), [all, 1])
     t.strictSame(await leftAfter(29), [all, 1])
     t.strictSame(await leftAfter(400, { eventsMs: Infinity, auditMs: Infinity }), [all, 1])
     t.strictSame(await leftAfter(31), [1, 1])
