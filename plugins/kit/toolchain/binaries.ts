@@ -1,4 +1,5 @@
 import { type Architecture, PluginError } from '../../sdk/index.ts'
+import { AGENT_NODE } from './agent-node.ts'
 
 export type Binary = { name: string; version: string; architecture: Architecture }
 
@@ -32,7 +33,7 @@ export const DEFAULT_VERSIONS = {
   etcd: ETCD,
   etcdctl: ETCD,
   coredns: '1.8.4',
-  node: process.versions.node,
+  node: AGENT_NODE.version,
 }
 
 export type BinaryName = keyof typeof DEFAULT_VERSIONS

@@ -1,14 +1,26 @@
 import { execFileSync } from 'node:child_process'
 import { createHash } from 'node:crypto'
 import { once } from 'node:events'
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs'
+import {
+  mkdtempSync,
+  readdirSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs'
 import { createServer } from 'node:http'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import t from 'tap'
+import { AGENT_NODE, findPortableNode } from '../../../plugins/kit/toolchain/agent-node.ts'
 import { fromCondaForge } from '../../../plugins/kit/toolchain/conda-forge.ts'
 import { artifactPath, fromReleases, hostArchitecture, obtain, restore } from '../../../plugins/kit/toolchain/index.ts'
 import { fromPath } from '../../../plugins/kit/toolchain/installed.ts'
+import { binary } from '../../support/cache.ts'
 
 const signal = new AbortController().signal
 const KUBECTL = { name: 'kubectl', version: '1.2.3', architecture: 'arm64' }
@@ -103,4 +115,14 @@ await t.test('from PATH comes only a program of the very version; conda-forge is
   await fromCondaForge(KUBECTL, cacheDir, signal)
   const args = readFileSync(join(cacheDir, 'micromamba.args'), 'utf8')
   t.match(args, '--override-channels -c conda-forge --platform linux-aarch64 kubernetes-client==1.2.3')
+})
+
+await t.test("a Node that cannot be copied is passed over for the agent's", async (t) => {
+  const { cacheDir } = (await open(t)).host
+  const [shim, whole] = ['shim', 'whole'].map((name) => join(cacheDir, name))
+  for (const folder of [shim, whole]) mkdirSync(folder)
+  writeFileSync(join(shim, 'node'), '#!/bin/sh\necho v99.0.0', { mode: 0o755 })
+  symlinkSync(await binary('node'), join(whole, 'node'))
+  t.intercept(process, 'env', { value: { PATH: `${shim}:${whole}` } })
+  t.strictSame(await findPortableNode(), { path: join(whole, 'node'), version: AGENT_NODE.version })
 })
