@@ -6,7 +6,14 @@ export interface Clock {
   sleep(ms: number, signal?: AbortSignal): Promise<void>
 }
 
+/** Node fires a longer timer at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1
+
 export const systemClock: Clock = {
   now: Date.now,
-  sleep: (ms, signal) => (ms > 0 ? setTimeout(ms, undefined, { signal }).catch(() => {}) : setImmediate()),
+  async sleep(ms, signal) {
+    if (!(ms > 0)) return setImmediate()
+    for (let left = ms; left > 0 && !signal?.aborted; left -= LONGEST_TIMER_MS)
+      await setTimeout(Math.min(left, LONGEST_TIMER_MS), undefined, { signal }).catch(() => {})
+  },
 }

@@ -1,5 +1,5 @@
 import { prepared, preparedWrite } from './prepared.ts'
-import type { Sql, Tables } from './tables.ts'
+import { type Sql, storable, type Tables } from './tables.ts'
 
 /** An execution's events are numbered from 0 with no gaps, so that neither a page nor a count needs a scan. */
 export type EventRecord = Omit<Tables['events'], 'execution'>
@@ -13,10 +13,9 @@ const insert = preparedWrite((tx, rows: Tables['events'][]) =>
 
 /** Repeating an append whose outcome was unknown adds nothing. */
 export function append(tx: Sql, execution: string, events: readonly EventRecord[]): Promise<void> {
-  // PostgreSQL's text cannot hold NUL.
   return insert(
     tx,
-    events.map((event) => ({ execution, ...event, message: event.message.replaceAll('\0', '\uFFFD') })),
+    events.map((event) => ({ execution, ...event, message: storable(event.message) })),
   )
 }
 

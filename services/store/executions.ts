@@ -2,7 +2,7 @@ import type { SelectQueryBuilder } from 'kysely'
 import type { JsonObject } from '../../plugins/sdk/index.ts'
 import { heldByOthers, type Seeker } from './leases.ts'
 import { prepared } from './prepared.ts'
-import { flag, type Sql, type Tables } from './tables.ts'
+import { flag, type Sql, storable, type Tables } from './tables.ts'
 
 export const CANCELLING = ['cancelling', 'force_cancelling', 'kill_cancelling'] as const
 export const ACTIVE = ['pending', 'started', ...CANCELLING] as const
@@ -82,7 +82,12 @@ export async function update(
   id: string,
   change: Partial<Pick<NewExecution, 'status' | 'error' | 'startedAt' | 'endedAt'>>,
 ): Promise<void> {
-  await tx.updateTable('executions').set(change).where('id', '=', id).execute()
+  const { error } = change
+  await tx
+    .updateTable('executions')
+    .set({ ...change, error: error && storable(error) })
+    .where('id', '=', id)
+    .execute()
 }
 
 /** Leaves the status alone if a cancellation has come first. */

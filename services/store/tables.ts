@@ -179,3 +179,6 @@ export function* batches<Row>(rows: readonly Row[]): Iterable<Row[]> {
   const size = 500
   for (let start = 0; start < rows.length; start += size) yield rows.slice(start, start + size)
 }
+
+/** PostgreSQL's text cannot hold NUL. */
+export const storable = (text: string): string => text.replaceAll('\0', '\uFFFD')

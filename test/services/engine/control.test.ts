@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { PluginError } from '../../../plugins/sdk/index.ts'
 import { events } from '../../../services/store/index.ts'
 import { onBothSetups } from '../../support/setups.ts'
@@ -54,6 +55,19 @@ onBothSetups(async (t, backing) => {
       return d.attempt('install')
     })
     t.match(await Promise.all(attempts), [{ status: 'failed', error: /timed out after 1 s/ }, { status: 'terminated' }])
+  })
+
+  await t.test('a timeout of many weeks does not pass at once', async (t) => {
+    const d = await rig.deploy({ db: creating({ timeout: 99_999_999 }) })
+    d.when('create db', (_inputs, { signal }) => sleep(50, null, { signal }))
+    t.match(await d.attempt('install'), { status: 'terminated' })
+  })
+
+  await t.test('an execution whose error quotes a NUL still ends', async (t) => {
+    const d = await rig.deploy({ db: creating() })
+    const execution = await d.start('rollback', { node_ids: ['a\0b'] })
+    await until(async () => (await execution.status()) === 'failed', { deadlineMs: 10_000 })
+    t.match((await execution.ended()).error, 'named a\uFFFDb')
   })
 
   await t.test('cancel lets the running operation end, and resume goes on after it', async (t) => {
@@ -139,6 +153,21 @@ onBothSetups(async (t, backing) => {
     held.open()
     t.match(await execution.ended(), { status: 'terminated' })
     t.equal(large.calls().length, 300)
+  })
+
+  await t.test('an operation that force-cancel left running is interrupted when its worker stops', async (t) => {
+    const own = await probeRig(t, {})
+    const d = await own.deploy({ db: creating() })
+    const held = gate()
+    let signal: AbortSignal
+    d.when('create db', (inputs, context) => ((signal = context.signal), held.hold(inputs, context)))
+    const execution = await d.start('install')
+    await held.reached
+    await execution.act('force-cancel')
+    await execution.ended()
+    t.notOk(signal.aborted)
+    await own.stopWorker()
+    t.ok(signal.aborted)
   })
 
   await t.test('a worker that stops hands its execution over between two steps', async (t) => {
