@@ -5,9 +5,13 @@ import type { Sql, Tables } from './tables.ts'
 
 export type SecretRecord = Tables['secrets']
 
-/** False when the key is taken and `replace` is not set. */
+/**
+ * False when the key is taken and `replace` is not set. A global secret takes it in every tenant: one that hid it would
+ * change, unseen, the credentials of every deployment that uses it.
+ */
 export async function put(tx: Sql, secret: SecretRecord, replace: boolean): Promise<boolean> {
-  const { sealed, hidden, visibility, updatedAt } = secret
+  const { tenant, key, sealed, hidden, visibility, updatedAt } = secret
+  if (!replace && (await find(tx, tenant, key))) return false
   const written = await tx
     .insertInto('secrets')
     .values(secret)

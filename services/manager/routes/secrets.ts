@@ -141,11 +141,7 @@ export const secretRoutes: Route[] = [
         createdAt: clock.now(),
         updatedAt: clock.now(),
       }
-      // A secret that hid a global one would change, unseen, the credentials of every deployment that uses it.
-      const isNew = await store.transaction(
-        async (tx) => !(await secrets.find(tx, caller.tenant, params.key)) && secrets.put(tx, record, false),
-      )
-      if (isNew) return secretView(record)
+      if (await store.transaction((tx) => secrets.put(tx, record, false))) return secretView(record)
       if (body.update_if_exists)
         return change(call, { value: body.value, is_hidden_value: body.is_hidden_value || undefined })
       throw new Refusal(

@@ -3,9 +3,10 @@ import { join } from 'node:path'
 import t from 'tap'
 import { evaluateOutputs } from '../../../services/engine/deployments.ts'
 import { Secrecy } from '../../../services/engine/secrecy.ts'
-import { DEFAULT_TENANT, secrets } from '../../../services/store/index.ts'
+import { accounts, DEFAULT_TENANT, secrets } from '../../../services/store/index.ts'
 import { link } from '../../simulation/blueprint.ts'
 import { openRig } from '../../support/rig.ts'
+import { probeNode, probeRig } from './probe.ts'
 
 const SECRET = 'correct-horse-battery'
 const base64 = (text: string) => Buffer.from(text).toString('base64')
@@ -81,4 +82,24 @@ t.test('secrecy follows a value through functions and instances, and none of it 
     (file) => statSync(file).isFile() && readFileSync(file, 'latin1').toLowerCase().includes(SECRET),
   )
   t.strictSame(leaks, [])
+})
+
+t.test("an operation makes no secret that would hide another tenant's global one", async (t) => {
+  const rig = await probeRig(t, {})
+  const { store } = rig.engine
+  const stamp = { createdBy: 'admin', createdAt: 0, updatedAt: 0 }
+  await store.transaction(async (tx) => {
+    await accounts.insertTenant(tx, { name: 'other', createdAt: 0 })
+    const secret = { tenant: 'other', key: 'shared', sealed: store.vault.seal(SECRET), hidden: 0, visibility: 'global' }
+    await secrets.put(tx, { ...secret, ...stamp }, false)
+  })
+  const d = await rig.deploy({ db: probeNode() })
+  const made = []
+  d.when('create db', async (_inputs, { tenancy }) => {
+    for (const name of ['shared', 'own'])
+      made.push(await tenancy.secrets.put({ name, value: 'mine', hidden: false, replace: false }))
+  })
+  await d.run('install')
+  t.strictSame(made, [false, true])
+  t.equal((await secrets.find(store.sql, DEFAULT_TENANT, 'shared')).tenant, 'other')
 })
