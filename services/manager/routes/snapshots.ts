@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs'
-import { chmod, copyFile, mkdir, rename, rm } from 'node:fs/promises'
+import { mkdir, rm } from 'node:fs/promises'
 import { z } from 'zod'
 import type { Snapshot } from '../../client/index.ts'
 import { CLOUDIFY_API, SLIPWAY_API } from '../../client/paths.ts'
@@ -18,7 +18,7 @@ import { backups, keys, settings } from '../../store/index.ts'
 import { listRoute, pageOf } from '../http/reads.ts'
 import { type Call, type Route, route, signalOf } from '../http/route.ts'
 import { withUpload } from '../http/uploads.ts'
-import { fileOf, findSnapshot, getSnapshot, listSnapshots } from '../snapshots/files.ts'
+import { fileOf, findSnapshot, getSnapshot, keepSnapshot, listSnapshots } from '../snapshots/files.ts'
 import { restoreStore } from '../snapshots/restore.ts'
 import { heedSuccessor, SUCCESSIONS, termIn } from '../snapshots/succession.ts'
 import { takeOver } from '../snapshots/takeover.ts'
@@ -114,12 +114,7 @@ export const snapshotRoutes: Route[] = [
     status: 201,
     async handle(call) {
       const target = await freeFileFor(call)
-      const keep = async ({ file }: { file: string }): Promise<void> => {
-        await chmod(file, 0o600)
-        await copyFile(file, `${target}.draft`)
-        await rename(`${target}.draft`, target)
-      }
-      await withUpload(call, keep, MOST_BYTES)
+      await withUpload(call, ({ file }) => keepSnapshot(file, target), MOST_BYTES)
       return named(call)
     },
   }),

@@ -1,5 +1,8 @@
-import { readdir, stat } from 'node:fs/promises'
+import { randomBytes } from 'node:crypto'
+import { createReadStream, createWriteStream } from 'node:fs'
+import { readdir, rename, rm, stat } from 'node:fs/promises'
 import { join } from 'node:path'
+import { pipeline } from 'node:stream/promises'
 import type { Snapshot } from '../../client/index.ts'
 import { found } from '../../engine/refusal.ts'
 
@@ -25,4 +28,15 @@ export async function listSnapshots(folder: string): Promise<Snapshot[]> {
   const names = (await readdir(folder).catch(unlessMissing)) ?? []
   const ids = names.filter((name) => name.endsWith(SUFFIX)).map((name) => name.slice(0, -SUFFIX.length))
   return (await Promise.all(ids.map((id) => findSnapshot(folder, id)))).filter((one) => one !== undefined)
+}
+
+/** Copies a file in as a snapshot, whole or not at all. */
+export async function keepSnapshot(source: string, target: string): Promise<void> {
+  const draft = `${target}.${randomBytes(4).toString('hex')}.draft`
+  try {
+    await pipeline(createReadStream(source), createWriteStream(draft, { mode: 0o600, flush: true }))
+    await rename(draft, target)
+  } finally {
+    await rm(draft, { force: true })
+  }
 }
