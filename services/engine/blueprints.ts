@@ -21,6 +21,7 @@ import { newestAmong } from './plugin-versions.ts'
 import { newKey } from './random.ts'
 import { reachOf } from './reach.ts'
 import { found, Refusal } from './refusal.ts'
+import { timeoutSignal } from './signals.ts'
 
 const READ_AGAIN_MS = 5 * 60_000
 
@@ -91,7 +92,7 @@ export function readAgain(
   engine: Engine,
   { tenant, createdBy, digest, mainFile }: BlueprintRecord,
 ): Promise<ReadPackage> {
-  const unpacked = { root: () => packageRoot(engine, digest), mainFile, signal: AbortSignal.timeout(READ_AGAIN_MS) }
+  const unpacked = { root: () => packageRoot(engine, digest), mainFile, signal: timeoutSignal(READ_AGAIN_MS) }
   return read(engine, { tenant, user: createdBy }, unpacked)
 }
 

@@ -17,3 +17,18 @@ export const systemClock: Clock = {
       await setTimeout(Math.min(left, LONGEST_TIMER_MS), undefined, { signal }).catch(() => {})
   },
 }
+
+/** Acts after that long, unless the function that it returns is called first. */
+export function alarm(clock: Clock, ms: number, act: () => void): () => void {
+  const cleared = new AbortController()
+  void clock.sleep(ms, cleared.signal).then(() => cleared.signal.aborted || act())
+  return () => cleared.abort()
+}
+
+/** Undefined when the work takes longer than that. It goes on. */
+export function waitAtMost<Result>(clock: Clock, ms: number, work: Promise<Result>): Promise<Result | undefined> {
+  return new Promise((resolve, reject) => {
+    const clear = alarm(clock, ms, () => resolve(undefined))
+    work.finally(clear).then(resolve, reject)
+  })
+}

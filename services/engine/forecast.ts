@@ -4,6 +4,7 @@ import type { CloudReference } from '../store/index.ts'
 import type { Engine } from './engine.ts'
 import { messageOf } from './refusal.ts'
 import { Secrecy } from './secrecy.ts'
+import { timeoutSignal } from './signals.ts'
 
 // What a plan will ask of its clouds, and what that will cost.
 
@@ -68,7 +69,7 @@ export async function estimateCost(
     try {
       const { iaas } = await engine.clouds.account({ tenant, cloud }, secrecy)
       if (iaas.hostBound) continue
-      const signal = AbortSignal.timeout(PRICES_TIMEOUT_MS)
+      const signal = timeoutSignal(PRICES_TIMEOUT_MS)
       for (const demand of machines) costs.push(costOf(demand, await iaas.catalog.machineTypes(demand.types, signal)))
     } catch (error) {
       return { trouble: `The cost is not known: ${secrecy.redact(messageOf(error))}` }

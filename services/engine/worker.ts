@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events'
 import { executions, resources } from '../store/index.ts'
+import { waitAtMost } from './clock.ts'
 import type { Engine } from './engine.ts'
 import { housekeepingIntervalMs, keepHouse } from './housekeeping.ts'
 import { LEASE_MS, LeaseLostError } from './leases.ts'
@@ -54,7 +55,7 @@ export class Worker {
     const { clock, leases: held } = this.#engine
     this.#halt.abort()
     const jobs = Promise.all([...this.#jobs.values()].map((job) => job.done))
-    await Promise.race([jobs, clock.sleep(GRACE_MS, this.#gone.signal)])
+    await waitAtMost(clock, GRACE_MS, jobs)
     this.#abort.abort(new Error('The worker is stopping.'))
     await jobs
     this.#gone.abort()

@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events'
 import multipart from '@fastify/multipart'
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify'
 import { Refusal } from '../engine/refusal.ts'
@@ -16,8 +15,6 @@ const noCompiler = (): never => {
 
 /** `trustProxy` has a client's address read from X-Forwarded-For, as the nearest proxy wrote it. */
 export async function createApp(manager: Manager, { trustProxy }: { trustProxy: boolean }): Promise<FastifyInstance> {
-  setMaxListeners(0, manager.closing)
-
   function refuse(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
     const { status, body } = answerTo(error)
     if (status === 500)

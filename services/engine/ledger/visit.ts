@@ -1,4 +1,3 @@
-import { addAbortListener, setMaxListeners } from 'node:events'
 import type {
   DriverContext,
   Failure,
@@ -15,6 +14,7 @@ import type { Lease } from '../leases.ts'
 import { found } from '../refusal.ts'
 import { failureOf, retryAfterOf } from '../retry.ts'
 import { Secrecy } from '../secrecy.ts'
+import { LinkedController } from '../signals.ts'
 import { cloudIdOf, editLedger, getRecord, keyOf, toResource } from './records.ts'
 
 const CORE_PLUGIN = 'core'
@@ -128,18 +128,13 @@ export async function tryVisit(
 ): Promise<boolean> {
   const lease = await engine.leases.acquire(key, visitor)
   if (!lease) return false
-  // On Node 20, `AbortSignal.any` would leave a trace of every visit on the worker's own signal.
-  const interruption = new AbortController()
+  const interruption = new LinkedController(visitor.signal, lease.lost)
   const { signal } = interruption
-  setMaxListeners(0, signal, visitor.signal)
-  const links = [visitor.signal, lease.lost].map((cause) =>
-    addAbortListener(cause, () => interruption.abort(cause.reason)),
-  )
   try {
     await work(new Visit(engine, lease, await getRecord(engine.store.sql, key), { ...visitor, signal }))
     return true
   } finally {
-    for (const link of links) link[Symbol.dispose]()
+    interruption.detach()
     await lease.release()
   }
 }

@@ -9,6 +9,7 @@ import { plannedNodesOf } from '../forecast.ts'
 import { getRecord, toResource } from '../ledger/records.ts'
 import { messageOf } from '../refusal.ts'
 import { Secrecy } from '../secrecy.ts'
+import { timeoutSignal } from '../signals.ts'
 
 /** An entry of a lock whose source means something else by now. */
 export type Move = {
@@ -45,7 +46,7 @@ async function surveyOf(
     nodes: plannedNodesOf(plan),
     lock: { get: async <Value extends Json>(name: string) => locked[name] as Value | undefined },
     blobs: { put },
-    signal: AbortSignal.timeout(TIMEOUT_MS),
+    signal: timeoutSignal(TIMEOUT_MS),
     resources: (await resources.listLive(store.sql, { deployment: uid })).map(toResource),
     instancesOf: (node) => deployment?.instancesOf(node) ?? [],
     cloudOf: async (key) => (await engine.clouds.account(await getRecord(store.sql, key), secrecy)).iaas,

@@ -1,7 +1,7 @@
 import { deployments, type ExecutionRecord, events, executions, stages } from '../../store/index.ts'
 import { Deployment } from '../deployment.ts'
 import type { Engine } from '../engine.ts'
-import { end, type Ending, endingEvent, wakeExecution } from '../executions.ts'
+import { type Ending, end, endingEvent, wakeExecution } from '../executions.ts'
 import type { Lease } from '../leases.ts'
 import { messageOf, Refusal } from '../refusal.ts'
 import { WORKFLOWS } from '../workflows/index.ts'
@@ -93,7 +93,7 @@ async function conduct(engine: Engine, job: Job): Promise<void> {
       return { status: 'failed', error: messageOf(error) }
     }
   }
-  const ending = await Promise.race([outcome(), control.forced.then((): Ending => ({ status: 'cancelled' }))])
+  const ending = await control.endingOf(outcome())
   cancelled.removeEventListener('abort', acknowledge)
   if (!ending) {
     await journal.flush()

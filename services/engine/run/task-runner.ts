@@ -1,9 +1,11 @@
 import { HOST_KEYS, type Json, type JsonObject, PluginError } from '../../../plugins/sdk/index.ts'
 import { shortName } from '../../dsl/index.ts'
 import type { ExecutionRecord, InstanceState, TaskRecord, Transact } from '../../store/index.ts'
+import { alarm } from '../clock.ts'
 import type { Deployment, LiveInstance } from '../deployment.ts'
 import type { Engine } from '../engine.ts'
 import { backoffMs, failureOf, retryAfterOf } from '../retry.ts'
+import { LinkedController } from '../signals.ts'
 import type { Slots } from '../slots.ts'
 import type { Task } from '../workflows/graph.ts'
 import { Attempt } from './attempt.ts'
@@ -129,13 +131,11 @@ export class TaskRunner {
   #deadline(): { signal: AbortSignal; clear(): void } | undefined {
     const { timeout, timeoutRecoverable } = this.#work?.operation ?? {}
     if (!timeout) return undefined
-    const expiry = new AbortController()
-    const cleared = new AbortController()
-    void this.#stage.engine.clock.sleep(timeout * 1000, cleared.signal).then(() => {
-      if (cleared.signal.aborted) return
-      expiry.abort(new PluginError(timeoutRecoverable ? 'transient' : 'invalid', `It timed out after ${timeout} s.`))
-    })
-    return { signal: AbortSignal.any([this.#stage.abort, expiry.signal]), clear: () => cleared.abort() }
+    const expiry = new LinkedController(this.#stage.abort)
+    const clearAlarm = alarm(this.#stage.engine.clock, timeout * 1000, () =>
+      expiry.abort(new PluginError(timeoutRecoverable ? 'transient' : 'invalid', `It timed out after ${timeout} s.`)),
+    )
+    return { signal: expiry.signal, clear: () => (clearAlarm(), expiry.detach()) }
   }
 
   #judge(error: unknown, attempt: Attempt): Ending {

@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events'
 import { isDeepStrictEqual } from 'node:util'
 import type { LogLevel } from '../../../plugins/sdk/index.ts'
 import { reasonToSkip } from '../../dsl/index.ts'
@@ -16,10 +15,12 @@ import {
   type TaskRecord,
   type Transact,
 } from '../../store/index.ts'
+import { alarm } from '../clock.ts'
 import { Deployment, type LiveInstance, newInstance, withoutInstances } from '../deployment.ts'
 import type { Engine } from '../engine.ts'
 import { describe } from '../ledger/records.ts'
 import { Refusal } from '../refusal.ts'
+import { LinkedController } from '../signals.ts'
 import { Slots } from '../slots.ts'
 import { operationOf, type Task } from '../workflows/graph.ts'
 import { type Outcome, type Reshape, type Run, WorkflowFailure } from '../workflows/workflow.ts'
@@ -177,10 +178,9 @@ export class WorkflowRun implements Run {
   /** Runs what is left of a graph, adding to `records`. False if a task was halted. */
   async #walk(position: number, tasks: Task[], records: Map<number, TaskRecord>): Promise<boolean> {
     const { engine, execution, journal, write, abort } = this.#setting
-    const patience = new AbortController()
-    const over = new AbortController()
-    const halt = AbortSignal.any([this.#setting.halt, patience.signal])
-    setMaxListeners(0, halt, over.signal)
+    const patience = new LinkedController(this.#setting.halt)
+    const halt = patience.signal
+    let clearAlarm: (() => void) | undefined
     const slots = new Slots(OPERATIONS_AT_ONCE)
     const stage = {
       engine,
@@ -209,9 +209,12 @@ export class WorkflowRun implements Run {
       }
       records.set(at, record)
       if (record.status === 'succeeded' || task.ignoreFailure) return 'passed'
-      void engine.clock.sleep(WAIT_AFTER_FAILURE_MS, over.signal).then(() => patience.abort())
+      clearAlarm ??= alarm(engine.clock, WAIT_AFTER_FAILURE_MS, () => patience.abort())
       return 'failed'
-    }).finally(() => over.abort())
+    }).finally(() => {
+      clearAlarm?.()
+      patience.detach()
+    })
     return isWhole
   }
 }

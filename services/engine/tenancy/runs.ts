@@ -1,8 +1,10 @@
 import { hash } from 'node:crypto'
 import { type LogLevel, PluginError, type Tenancy } from '../../../plugins/sdk/index.ts'
 import { type DeploymentRecord, type ExecutionRecord, executions } from '../../store/index.ts'
+import { alarm } from '../clock.ts'
 import { startExecution } from '../executions.ts'
 import { followExecution } from '../follow.ts'
+import { LinkedController } from '../signals.ts'
 import type { Errand } from './errand.ts'
 
 type Run = Parameters<Tenancy['deployments']['run']>[1]
@@ -12,15 +14,20 @@ async function follow(
   { id, deploymentId }: ExecutionRecord,
   { seconds, relayLogs }: Run,
 ): Promise<ExecutionRecord | undefined> {
-  const deadline = AbortSignal.timeout(Math.min(Math.ceil(seconds * 1000), 2 ** 31 - 1))
-  const signal = AbortSignal.any([errand.signal, deadline])
-  for await (const progress of followExecution(errand.engine, id, 0, signal)) {
-    if ('ended' in progress) return progress.ended
-    for (const { level, instanceId, message } of relayLogs && 'events' in progress ? progress.events : [])
-      errand.log(level as LogLevel, `<${deploymentId}> ${instanceId ? `[${instanceId}] ` : ''}${message}`)
+  const { engine } = errand
+  const patience = new LinkedController(errand.signal)
+  const clear = alarm(engine.clock, seconds * 1000, () => patience.abort())
+  try {
+    for await (const progress of followExecution(engine, id, 0, patience.signal)) {
+      if ('ended' in progress) return progress.ended
+      for (const { level, instanceId, message } of relayLogs && 'events' in progress ? progress.events : [])
+        errand.log(level as LogLevel, `<${deploymentId}> ${instanceId ? `[${instanceId}] ` : ''}${message}`)
+    }
+  } finally {
+    clear()
+    patience.detach()
   }
-  // Reading the deadline here also keeps Node 20's garbage collector from taking it before it has passed.
-  if (!deadline.aborted) errand.signal.throwIfAborted()
+  errand.signal.throwIfAborted()
   return undefined
 }
 

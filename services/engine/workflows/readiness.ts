@@ -7,6 +7,7 @@ import type { CloudLocator } from '../ledger/clouds.ts'
 import { Refusal } from '../refusal.ts'
 import { backoffMs, failureOf, retryAfterOf } from '../retry.ts'
 import { Secrecy } from '../secrecy.ts'
+import { timeoutSignal } from '../signals.ts'
 import type { Run, Situation } from './workflow.ts'
 
 const CHECK_TIMEOUT_MS = 60_000
@@ -45,7 +46,7 @@ async function checkCloud({ clouds, clock, random }: Engine, locator: CloudLocat
   for (let attempt = 1; ; attempt++) {
     try {
       const { iaas } = await clouds.account(locator, secrecy)
-      return await iaas.check(AbortSignal.timeout(CHECK_TIMEOUT_MS), needs)
+      return await iaas.check(timeoutSignal(CHECK_TIMEOUT_MS), needs)
     } catch (error) {
       const { kind, message } = failureOf(error)
       const pauseMs = retryAfterOf(error) ?? backoffMs(attempt, random)

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino'
+import { waitAtMost } from '../../engine/clock.ts'
 import { deploymentContext } from '../../engine/deployment-context.ts'
 import type { Engine } from '../../engine/engine.ts'
 import type { Lease } from '../../engine/leases.ts'
@@ -9,6 +10,7 @@ import type { Topic } from '../../engine/queue/queue.ts'
 import { messageOf } from '../../engine/refusal.ts'
 import { backoffMs } from '../../engine/retry.ts'
 import { Secrecy } from '../../engine/secrecy.ts'
+import { LinkedController } from '../../engine/signals.ts'
 import { reasonToIdle } from '../../engine/standing.ts'
 import { type DeploymentRecord, deployments, resources, tokens } from '../../store/index.ts'
 import { issueToken } from '../access/tokens.ts'
@@ -38,8 +40,8 @@ export async function superviseProviders(engine: Engine, launch: Launch, signal:
     if (!deployment || (deployment.host && deployment.host !== settings.hostId) || store.vault.fault) return
     const lease = await leases.acquire(`provider:${uid}`)
     if (!lease) return
-    const dismissal = new AbortController()
-    const done = lookAfter(engine, { deployment, lease, launch }, AbortSignal.any([dismissal.signal, lease.lost]))
+    const dismissal = new LinkedController(lease.lost)
+    const done = lookAfter(engine, { deployment, lease, launch }, dismissal.signal)
     charges.set(uid, { dismissal, done: done.finally(() => charges.delete(uid)) })
   }
 
@@ -79,7 +81,7 @@ async function lookAfter(engine: Engine, charge: Charge, signal: AbortSignal): P
   await charge.lease.release()
 }
 
-/** Says how it ended, unless that was to give it a renewed credential. */
+/** Says how it ended, unless it was dismissed, or is to get a renewed credential. */
 async function runProvider(
   engine: Engine,
   { deployment, lease, launch }: Charge,
@@ -96,20 +98,18 @@ async function runProvider(
     description: 'provider',
     expiresAt: null,
   })
-  const renewal = new AbortController()
-  const term = AbortSignal.any([signal, renewal.signal])
-  void whenever({ engine, topic: 'clusters', log: engine.log, signal: term }, async () => {
-    if ((await keptKubeconfig(engine, deployment.uid, 'provider').catch(() => kubeconfig)) !== kubeconfig)
-      renewal.abort()
+  const term = new LinkedController(signal)
+  void whenever({ engine, topic: 'clusters', log: engine.log, signal: term.signal }, async () => {
+    if ((await keptKubeconfig(engine, deployment.uid, 'provider').catch(() => kubeconfig)) !== kubeconfig) term.abort()
   })
   try {
-    const ending = await launch({ deploymentId: deployment.id, token: token.value, kubeconfig }, term)
-    if (renewal.signal.aborted) return undefined
+    const ending = await launch({ deploymentId: deployment.id, token: token.value, kubeconfig }, term.signal)
+    if (term.signal.aborted) return undefined
     // A provider ends when another manager has taken its cluster over, and this one must then stop at once.
-    if (!signal.aborted) await claimCluster(engine, deployment)
+    await claimCluster(engine, deployment)
     return ending
   } finally {
-    renewal.abort()
+    term.abort()
     await engine.store.transaction((tx) => tokens.remove(tx, token.id))
   }
 }
@@ -123,12 +123,7 @@ export async function heedClusters(engine: Engine): Promise<void> {
     if (deployment) await claimCluster(engine, deployment)
   }
   const clusters = (await resources.listLive(store.sql, { kind: 'cluster' })).filter(isStanding)
-  const answered = new AbortController()
-  await Promise.race([
-    Promise.allSettled(clusters.map(({ deployment }) => ask(deployment))),
-    clock.sleep(ASKING_MS, answered.signal),
-  ])
-  answered.abort()
+  await waitAtMost(clock, ASKING_MS, Promise.allSettled(clusters.map(({ deployment }) => ask(deployment))))
 }
 
 /** Does the work whenever the topic may have changed. A fault is logged once, however often it comes again. */

@@ -2,6 +2,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify'
 import type { z } from 'zod'
 import type { Engine } from '../../engine/engine.ts'
 import { Refusal } from '../../engine/refusal.ts'
+import { LinkedController } from '../../engine/signals.ts'
 import type { Access, Caller } from '../access/guard.ts'
 import type { Manager } from '../manager.ts'
 
@@ -62,13 +63,8 @@ export function checked<Value>(schema: z.ZodType<Value>, given: unknown): Value 
 
 /** Aborts when the client goes away, or the manager stops. */
 export function signalOf({ manager: { closing }, reply }: Call): AbortSignal {
-  const ended = new AbortController()
-  const end = (): void => {
-    closing.removeEventListener('abort', end)
-    ended.abort()
-  }
-  closing.addEventListener('abort', end)
-  reply.raw.once('close', end)
-  if (closing.aborted || reply.raw.closed) end()
+  const ended = new LinkedController(closing)
+  if (reply.raw.closed) ended.abort()
+  else reply.raw.once('close', () => ended.abort())
   return ended.signal
 }

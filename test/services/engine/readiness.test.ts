@@ -1,9 +1,11 @@
 // What an install does with its cloud's check.
+import { setTimeout as sleep } from 'node:timers/promises'
 import t from 'tap'
 import { PluginError } from '../../../plugins/sdk/index.ts'
 import { NETWORK as network } from '../../simulation/blueprint.ts'
 import { Cloud } from '../../simulation/cloud.ts'
 import { cloudPlugin } from '../../simulation/plugins.ts'
+import { collectOften } from '../../support/garbage.ts'
 import { openRig } from '../../support/rig.ts'
 
 const cloud = new Cloud({ hasIdempotencyTokens: true, visibilityDelayMs: 0 }, Date.now)
@@ -32,4 +34,22 @@ await t.test('one that answers at last is built on', async (t) => {
   faults = [throttled(), throttled()]
   await deployment.run('install')
   t.equal(cloud.things.size, 1)
+})
+
+await t.test('a check that hangs is given up, although its plugin only passes the signal on', async (t) => {
+  collectOften(t)
+  const timeout = AbortSignal.timeout.bind(AbortSignal)
+  // Not with `t.capture`, whose record of the call would keep the signal alive.
+  AbortSignal.timeout = () => timeout(500)
+  t.teardown(() => void (AbortSignal.timeout = timeout))
+  const hang = (signal: AbortSignal) =>
+    sleep(5000, undefined, { signal: AbortSignal.any([signal]) }).catch(() =>
+      Promise.reject(new PluginError('denied', 'It took too long.')),
+    )
+  const slow = await openRig(
+    {},
+    { simulated: { openIaas: (...given) => ({ ...plain.openIaas(...given), check: hang }) } },
+  )
+  t.teardown(() => slow.close())
+  await t.rejects((await slow.deploy({ node_templates: { network } })).start('install'), /It took too long/)
 })
