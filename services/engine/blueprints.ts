@@ -15,12 +15,13 @@ import {
   type Visibility,
 } from '../store/index.ts'
 import type { Caller, Engine } from './engine.ts'
-import { forgetPackage, packageRoot, withScratch } from './package-cache.ts'
+import { forgetPackage, packageRoot } from './package-cache.ts'
 import { isUsersFault, parsePackage } from './parsing.ts'
 import { newestAmong } from './plugin-versions.ts'
 import { newKey } from './random.ts'
 import { reachOf } from './reach.ts'
 import { found, Refusal } from './refusal.ts'
+import { withScratch } from './scratch.ts'
 import { timeoutSignal } from './signals.ts'
 
 const READ_AGAIN_MS = 5 * 60_000

@@ -6,9 +6,9 @@ import { pipeline } from 'node:stream/promises'
 import type { EtcdSnapshot, EtcdSnapshots } from '../../plugins/sdk/index.ts'
 import { blobs, etcdSnapshots, KEY_BYTES, type Transact } from '../store/index.ts'
 import type { Engine } from './engine.ts'
-import { withScratch } from './package-cache.ts'
 import { newKey } from './random.ts'
 import { found } from './refusal.ts'
+import { withScratch } from './scratch.ts'
 
 const CIPHER = 'aes-256-gcm'
 /** Each snapshot has a key of its own. */

@@ -1,27 +1,15 @@
 import { createWriteStream, existsSync } from 'node:fs'
-import { mkdir, mkdtemp, readFile, rename, rm, writeFile } from 'node:fs/promises'
+import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises'
 import { join, relative } from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import { unpack } from '../packages/index.ts'
 import { blobs } from '../store/index.ts'
 import type { Surroundings } from './engine.ts'
+import { withScratch } from './scratch.ts'
 
-const folderOf = (engine: Surroundings, digest: string): string => join(engine.settings.workDir, 'packages', digest)
+const cacheOf = (engine: Surroundings): string => join(engine.settings.workDir, 'packages')
 
-/** Gives `work` an empty folder, and removes it afterwards. */
-export async function withScratch<Result>(
-  engine: Surroundings,
-  work: (folder: string) => Promise<Result>,
-): Promise<Result> {
-  const parent = join(engine.settings.workDir, 'scratch')
-  await mkdir(parent, { recursive: true })
-  const folder = await mkdtemp(join(parent, 'work-'))
-  try {
-    return await work(folder)
-  } finally {
-    await rm(folder, { recursive: true, force: true })
-  }
-}
+const folderOf = (engine: Surroundings, digest: string): string => join(cacheOf(engine), digest)
 
 /** The root folder of a stored package on this computer. It is unpacked from the store on first use. */
 export async function packageRoot(engine: Surroundings, digest: string): Promise<string> {
@@ -33,7 +21,7 @@ export async function packageRoot(engine: Surroundings, digest: string): Promise
       await pipeline(blobs.read(engine.store.sql, digest), createWriteStream(archive))
       await mkdir(ready)
       await writeFile(join(ready, 'root'), relative(ready, await unpack(archive, join(ready, 'files'))))
-      await mkdir(join(folder, '..'), { recursive: true })
+      await mkdir(cacheOf(engine), { recursive: true })
       await rename(ready, folder).catch((error: unknown) => {
         // Another operation may have got there first.
         if (!existsSync(folder)) throw error
@@ -45,4 +33,12 @@ export async function packageRoot(engine: Surroundings, digest: string): Promise
 
 export function forgetPackage(engine: Surroundings, digest: string): Promise<void> {
   return rm(folderOf(engine, digest), { recursive: true, force: true })
+}
+
+/** Removes the copies of what the store no longer has: plugins, and blueprints that another process deleted. */
+export async function forgetDeletedPackages(engine: Surroundings): Promise<void> {
+  if (!existsSync(cacheOf(engine))) return
+  for (const digest of (await readdir(cacheOf(engine))).filter((name) => /^[\da-f]{64}$/.test(name))) {
+    if ((await blobs.sizeOf(engine.store.sql, digest)) === undefined) await forgetPackage(engine, digest)
+  }
 }

@@ -1,8 +1,9 @@
 /** Lets so many pieces of work run at once, in the order in which they came. */
 export class Slots {
   #free: number
-  #waiting: (() => void)[] = []
-  #next = 0
+  // A queue of two stacks, since `shift` is slow on a long array.
+  #arriving: (() => void)[] = []
+  #leaving: (() => void)[] = []
 
   constructor(count: number) {
     this.#free = count
@@ -14,7 +15,7 @@ export class Slots {
 
   async run<Result>(work: () => Promise<Result>): Promise<Result> {
     if (this.#free > 0) this.#free--
-    else await new Promise<void>((resolve) => this.#waiting.push(resolve))
+    else await new Promise<void>((resolve) => this.#arriving.push(resolve))
     try {
       return await work()
     } finally {
@@ -33,12 +34,9 @@ export class Slots {
   }
 
   #handOn(): void {
-    if (this.#free >= 0) {
-      const waiter = this.#waiting[this.#next++]
-      if (waiter) return waiter()
-      this.#waiting = []
-      this.#next = 0
-    }
-    this.#free++
+    if (this.#leaving.length === 0) [this.#leaving, this.#arriving] = [this.#arriving.reverse(), []]
+    const waiter = this.#free >= 0 ? this.#leaving.pop() : undefined
+    if (waiter) waiter()
+    else this.#free++
   }
 }

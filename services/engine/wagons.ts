@@ -5,10 +5,11 @@ import { type Abilities, uploadAdvice } from '../dsl/index.ts'
 import { unpack } from '../packages/index.ts'
 import { blobs, blueprints, type DeploymentRecord, lockEntries, plugins, type Reach } from '../store/index.ts'
 import type { Engine } from './engine.ts'
-import { packageRoot, withScratch } from './package-cache.ts'
+import { packageRoot } from './package-cache.ts'
 import { newestAmong } from './plugin-versions.ts'
 import { reachOf } from './reach.ts'
 import { Refusal } from './refusal.ts'
+import { withScratch } from './scratch.ts'
 
 /** A wagon, as a lock has it. */
 type Locked = WagonNeeds & { version: string; digest: string }

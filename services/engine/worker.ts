@@ -5,6 +5,7 @@ import type { Engine } from './engine.ts'
 import { housekeepingIntervalMs, keepHouse } from './housekeeping.ts'
 import { LEASE_MS, LeaseLostError } from './leases.ts'
 import { attendResource } from './ledger/attend.ts'
+import { forgetDeletedPackages } from './package-cache.ts'
 import type { Job } from './queue/queue.ts'
 import { messageOf } from './refusal.ts'
 import { attendExecution, Unforeseen } from './run/execution.ts'
@@ -44,9 +45,10 @@ export class Worker {
     this.#loops.push(
       this.#every(HEARTBEAT_MS, this.#gone.signal, () => engine.leases.heartbeat()),
       this.#every(SWEEP_MS, this.#halt.signal, () => this.#sweep()),
-      this.#every(housekeepingIntervalMs(engine.settings.retention), this.#halt.signal, () =>
-        keepHouse(engine, this.#halt.signal),
-      ),
+      this.#every(housekeepingIntervalMs(engine.settings.retention), this.#halt.signal, async () => {
+        await keepHouse(engine, this.#halt.signal)
+        await forgetDeletedPackages(engine)
+      }),
     )
   }
 

@@ -26,11 +26,14 @@ type Progress = (message: string) => void
 /** Only an uploaded plugin has a digest. */
 type Opener = { digest?: string; open: (settings: JsonObject, progress: Progress) => Promise<Iaas> }
 
+/** An account's client is large, and every plan that someone tries may name another account. */
+const IDLE_MS = 60 * 60_000
+
 /** Opens clouds. Secrets are read on every use, so a changed credential counts from the next call. */
 export class Clouds {
   readonly #surroundings: Surroundings
   readonly #metrics: Metrics
-  readonly #accounts = new Map<string, { settings: string; account: Promise<Account> }>()
+  readonly #accounts = new Map<string, { settings: string; account: Promise<Account>; usedAt: number }>()
 
   constructor(surroundings: Surroundings, metrics: Metrics) {
     this.#metrics = metrics
@@ -43,9 +46,14 @@ export class Clouds {
     const { digest, open } = await this.#pluginFor(locator)
     const name = JSON.stringify([locator.tenant, locator.cloud, digest])
     const known = this.#accounts.get(name)
-    if (known?.settings === JSON.stringify(settings)) return known.account
+    const now = clock.now()
+    if (known?.settings === JSON.stringify(settings)) {
+      known.usedAt = now
+      return known.account
+    }
+    for (const [other, { usedAt }] of this.#accounts) if (now - usedAt > IDLE_MS) this.#accounts.delete(other)
     const account = open(settings, (message) => log.info(secrecy.redact(message))).then((iaas) => limited(iaas, clock))
-    this.#accounts.set(name, { settings: JSON.stringify(settings), account })
+    this.#accounts.set(name, { settings: JSON.stringify(settings), account, usedAt: now })
     account.catch(() => this.#accounts.delete(name))
     return account
   }

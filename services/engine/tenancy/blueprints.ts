@@ -6,8 +6,8 @@ import type { Tenancy } from '../../../plugins/sdk/index.ts'
 import { download, packFolder } from '../../packages/index.ts'
 import { type BlueprintRecord, blueprints, deployments, labels } from '../../store/index.ts'
 import { deleteBlueprint, isImported, uploadBlueprint } from '../blueprints.ts'
-import { withScratch } from '../package-cache.ts'
 import { Refusal } from '../refusal.ts'
+import { withScratch } from '../scratch.ts'
 import { checkedId, type Errand, isMade, refuseForeign, visibilityFor, visible } from './errand.ts'
 
 /** How a blueprint names its own archive, by where Cloudify's manager kept that. */

@@ -1,6 +1,6 @@
 import type { Restored } from '../../client/index.ts'
-import { withScratch } from '../../engine/package-cache.ts'
 import { Refusal } from '../../engine/refusal.ts'
+import { withScratch } from '../../engine/scratch.ts'
 import { backups, keyId, keys, leases, type Sql, settings } from '../../store/index.ts'
 import { ADMIN } from '../access/admin.ts'
 import type { Manager } from '../manager.ts'
