@@ -2,12 +2,12 @@ import { setMaxListeners } from 'node:events'
 import { executions, resources } from '../store/index.ts'
 import { waitAtMost } from './clock.ts'
 import type { Engine } from './engine.ts'
+import { FaultLog } from './fault-log.ts'
 import { housekeepingIntervalMs, keepHouse } from './housekeeping.ts'
 import { LEASE_MS, LeaseLostError } from './leases.ts'
 import { attendResource } from './ledger/attend.ts'
 import { forgetDeletedPackages } from './package-cache.ts'
 import type { Job } from './queue/queue.ts'
-import { messageOf } from './refusal.ts'
 import { attendExecution, Unforeseen } from './run/execution.ts'
 import { Slots } from './slots.ts'
 
@@ -123,11 +123,9 @@ export class Worker {
 
   async #every(intervalMs: number, until: AbortSignal, work: () => Promise<void>): Promise<void> {
     const { clock, log } = this.#engine
-    let lastFault = ''
+    const faults = new FaultLog((fault) => log.error(`The worker cannot use the store: ${fault}`))
     while (!until.aborted) {
-      const fault = await work().then(() => '', messageOf)
-      if (fault && fault !== lastFault) log.error(`The worker cannot use the store: ${fault}`)
-      lastFault = fault
+      await faults.watch(work())
       await clock.sleep(intervalMs, until)
     }
   }

@@ -2,9 +2,9 @@ import type { Logger } from 'pino'
 import type { ClusterSample } from '../../client/index.ts'
 import { LONGEST_HISTORY_HOURS } from '../../client/schemas/clusters.ts'
 import type { Engine } from '../../engine/engine.ts'
+import { FaultLog } from '../../engine/fault-log.ts'
 import { isStanding } from '../../engine/ledger/provider-ledger.ts'
 import { toResource } from '../../engine/ledger/records.ts'
-import { messageOf } from '../../engine/refusal.ts'
 import { clusterSamples, type DeploymentRecord, deployments, resources } from '../../store/index.ts'
 import { iso } from '../http/reads.ts'
 import { machinesOf, totalOf } from './machines.ts'
@@ -33,8 +33,9 @@ export async function recordHistory(engine: Engine, uid: string, log: Logger, si
     await sample(engine, uid)
     sampled = revision
   }
+  const faults = new FaultLog((fault) => log.warn(`The cluster's size was not noted: ${fault}`))
   for (;;) {
-    await look().catch((error: unknown) => log.warn(`The cluster's size was not noted: ${messageOf(error)}`))
+    await faults.watch(look())
     if (signal.aborted) return
     await engine.clock.sleep(EVERY_MS, signal)
   }

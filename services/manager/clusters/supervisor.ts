@@ -2,6 +2,7 @@ import type { Logger } from 'pino'
 import { waitAtMost } from '../../engine/clock.ts'
 import { deploymentContext } from '../../engine/deployment-context.ts'
 import type { Engine } from '../../engine/engine.ts'
+import { FaultLog } from '../../engine/fault-log.ts'
 import type { Lease } from '../../engine/leases.ts'
 import { isStanding } from '../../engine/ledger/provider-ledger.ts'
 import { isBeingRestored } from '../../engine/ledger/records.ts'
@@ -126,15 +127,13 @@ export async function heedClusters(engine: Engine): Promise<void> {
   await waitAtMost(clock, ASKING_MS, Promise.allSettled(clusters.map(({ deployment }) => ask(deployment))))
 }
 
-/** Does the work whenever the topic may have changed. A fault is logged once, however often it comes again. */
+/** Does the work whenever the topic may have changed. */
 async function whenever(
   { engine, topic, log, signal }: { engine: Engine; topic: Topic; log: Logger; signal: AbortSignal },
   work: () => Promise<void>,
 ): Promise<void> {
-  let lastFault = ''
-  for await (const _ of changes(engine, topic, signal)) {
-    const fault = await work().then(() => '', messageOf)
-    if (fault && fault !== lastFault) log.error(`The manager cannot look after ${topic}, and keeps trying: ${fault}`)
-    lastFault = fault
-  }
+  const faults = new FaultLog((fault) =>
+    log.error(`The manager cannot look after ${topic}, and keeps trying: ${fault}`),
+  )
+  for await (const _ of changes(engine, topic, signal)) await faults.watch(work())
 }
