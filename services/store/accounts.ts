@@ -1,5 +1,6 @@
+import { insertIfNew } from './insert.ts'
 import { type Page, type PageRequest, paginate } from './page.ts'
-import type { Sql, Tables, TenantRole } from './tables.ts'
+import { OWNED_TABLES, type Sql, type Tables, type TenantRole } from './tables.ts'
 
 export type UserRecord = Tables['users']
 export type TenantRecord = Tables['tenants']
@@ -14,22 +15,14 @@ export function pageOfTenants(sql: Sql, request: PageRequest): Promise<Page<Tena
 }
 
 /** False when the name is taken. */
-async function insertNamed(tx: Sql, table: 'tenants' | 'users', record: TenantRecord | UserRecord): Promise<boolean> {
-  const insert = tx
-    .insertInto(table)
-    .values(record)
-    .onConflict((conflict) => conflict.doNothing())
-  return (await insert.returning('name').executeTakeFirst()) !== undefined
-}
+export const insertTenant = (tx: Sql, tenant: TenantRecord): Promise<boolean> => insertIfNew(tx, 'tenants', tenant)
 
-export const insertTenant = (tx: Sql, tenant: TenantRecord): Promise<boolean> => insertNamed(tx, 'tenants', tenant)
-
-/** The kinds of thing that a tenant still has. */
-export async function contentsOf(sql: Sql, tenant: string): Promise<string[]> {
+/** The kinds of thing that a tenant has, or with none named, that any has. */
+export async function contentsOf(sql: Sql, tenant?: string): Promise<string[]> {
   const kinds: string[] = []
-  for (const table of ['deployments', 'blueprints', 'plugins', 'secrets'] as const) {
-    const some = sql.selectFrom(table).select('tenant').where('tenant', '=', tenant).limit(1)
-    if (await some.executeTakeFirst()) kinds.push(table)
+  for (const table of OWNED_TABLES) {
+    const some = sql.selectFrom(table).select('tenant').limit(1)
+    if (await (tenant === undefined ? some : some.where('tenant', '=', tenant)).executeTakeFirst()) kinds.push(table)
   }
   return kinds
 }
@@ -46,7 +39,8 @@ export function pageOfUsers(sql: Sql, request: PageRequest): Promise<Page<UserRe
   return paginate<UserRecord>(sql.selectFrom('users as listed'), request, ['name'])
 }
 
-export const insertUser = (tx: Sql, user: UserRecord): Promise<boolean> => insertNamed(tx, 'users', user)
+/** False when the name is taken. */
+export const insertUser = (tx: Sql, user: UserRecord): Promise<boolean> => insertIfNew(tx, 'users', user)
 
 export async function updateUser(
   tx: Sql,
@@ -58,7 +52,7 @@ export async function updateUser(
 
 /** Their tokens and memberships go with them. What they made is marked as `heir`'s, so no later namesake owns it. */
 export async function removeUser(tx: Sql, name: string, heir: string): Promise<void> {
-  for (const table of ['deployments', 'blueprints', 'plugins', 'secrets'] as const) {
+  for (const table of OWNED_TABLES) {
     await tx.updateTable(table).set({ createdBy: heir }).where('createdBy', '=', name).execute()
   }
   await tx.deleteFrom('users').where('name', '=', name).execute()

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import { createReadStream } from 'node:fs'
 import { pipeline } from 'node:stream/promises'
+import { insertIfNew } from './insert.ts'
 import type { Store } from './store.ts'
 import type { Sql } from './tables.ts'
 
@@ -37,32 +38,16 @@ async function put(store: Store, chunks: () => AsyncIterable<Buffer> | Buffer[],
   let size = 0
   for await (const data of chunks()) {
     const chunk = { digest, position: position++, data }
-    await store.transaction((tx) =>
-      tx
-        .insertInto('blobChunks')
-        .values(chunk)
-        .onConflict((conflict) => conflict.doNothing())
-        .execute(),
-    )
+    await store.transaction((tx) => insertIfNew(tx, 'blobChunks', chunk))
     size += data.length
   }
-  await store.transaction((tx) =>
-    tx
-      .insertInto('blobs')
-      .values({ digest, size })
-      .onConflict((conflict) => conflict.doNothing())
-      .execute(),
-  )
+  await store.transaction((tx) => insertIfNew(tx, 'blobs', { digest, size }))
 }
 
 /** Says whether the blob is whole already. */
 export async function addHold(tx: Sql, hold: Hold): Promise<boolean> {
   await lockCollector(tx)
-  await tx
-    .insertInto('blobHolds')
-    .values(hold)
-    .onConflict((conflict) => conflict.doNothing())
-    .execute()
+  await insertIfNew(tx, 'blobHolds', hold)
   return (await sizeOf(tx, hold.digest)) !== undefined
 }
 

@@ -1,3 +1,4 @@
+import { insertIfNew } from './insert.ts'
 import * as labels from './labels.ts'
 import { type Page, type PageRequest, paginate } from './page.ts'
 import { prepared } from './prepared.ts'
@@ -15,13 +16,7 @@ export async function insert(
   record: BlueprintRecord,
   content: { outline: unknown; model: unknown; imports: StoredImport[] },
 ): Promise<boolean> {
-  const inserted = await tx
-    .insertInto('blueprints')
-    .values(record)
-    .onConflict((conflict) => conflict.doNothing())
-    .returning('uid')
-    .executeTakeFirst()
-  if (!inserted) return false
+  if (!(await insertIfNew(tx, 'blueprints', record))) return false
   await tx
     .insertInto('blueprintModels')
     .values({
@@ -64,23 +59,18 @@ export async function outline<Outline>(sql: Sql, uid: string): Promise<Outline |
   return row && JSON.parse(row.outline)
 }
 
-export async function model<Model>(sql: Sql, uid: string): Promise<Model> {
+async function part<Part>(sql: Sql, uid: string, name: 'model' | 'imports'): Promise<Part> {
   const row = await sql
     .selectFrom('blueprintModels')
-    .select('model')
+    .select(name)
     .where('blueprint', '=', uid)
     .executeTakeFirstOrThrow()
-  return JSON.parse(row.model)
+  return JSON.parse(row[name])
 }
 
-export async function imports(sql: Sql, uid: string): Promise<StoredImport[]> {
-  const row = await sql
-    .selectFrom('blueprintModels')
-    .select('imports')
-    .where('blueprint', '=', uid)
-    .executeTakeFirstOrThrow()
-  return JSON.parse(row.imports)
-}
+export const model = <Model>(sql: Sql, uid: string): Promise<Model> => part(sql, uid, 'model')
+
+export const imports = (sql: Sql, uid: string): Promise<StoredImport[]> => part(sql, uid, 'imports')
 
 export async function setVisibility(tx: Sql, uid: string, visibility: Visibility): Promise<void> {
   await tx.updateTable('blueprints').set({ visibility }).where('uid', '=', uid).execute()

@@ -1,14 +1,11 @@
+import { insertIfNew } from './insert.ts'
 import type { Sql, Tables } from './tables.ts'
 
 /** A ServiceAccount that was made for a user in a deployment's cluster. */
 export type ClusterAccount = Tables['clusterAccounts']
 
 export async function insert(tx: Sql, account: ClusterAccount): Promise<void> {
-  await tx
-    .insertInto('clusterAccounts')
-    .values(account)
-    .onConflict((conflict) => conflict.doNothing())
-    .execute()
+  await insertIfNew(tx, 'clusterAccounts', account)
 }
 
 export function ofDeployment(sql: Sql, deployment: string): Promise<ClusterAccount[]> {

@@ -1,4 +1,5 @@
 import { type RawBuilder, sql as raw, type SelectQueryBuilder } from 'kysely'
+import { insertIfNew } from './insert.ts'
 import * as labels from './labels.ts'
 import { type Page, type PageRequest, paginate } from './page.ts'
 import { prepared } from './prepared.ts'
@@ -24,13 +25,7 @@ const encode = (plan: unknown): { outline: string; plan: string } => ({
 
 /** False when the id is taken. */
 export async function insert(tx: Sql, row: Tables['deployments'], plan: unknown): Promise<boolean> {
-  const inserted = await tx
-    .insertInto('deployments')
-    .values(row)
-    .onConflict((conflict) => conflict.doNothing())
-    .returning('uid')
-    .executeTakeFirst()
-  if (!inserted) return false
+  if (!(await insertIfNew(tx, 'deployments', row))) return false
   await tx
     .insertInto('deploymentPlans')
     .values({ deployment: row.uid, ...encode(plan) })

@@ -1,3 +1,4 @@
+import { insertIfNew } from './insert.ts'
 import type { Sql, Tables } from './tables.ts'
 
 export type KeptValue = Tables['keptValues']
@@ -9,19 +10,14 @@ export function find(sql: Sql, scope: string, name: string): Promise<KeptValue |
 /** Writes `value` only over the version before it. Version 1 needs there to be none. */
 export async function compareAndSet(tx: Sql, value: KeptValue): Promise<boolean> {
   const { scope, name, sealed, version } = value
-  const written =
-    version === 1
-      ? tx
-          .insertInto('keptValues')
-          .values(value)
-          .onConflict((conflict) => conflict.doNothing())
-          .returning('name')
-      : tx
-          .updateTable('keptValues')
-          .set({ sealed, version })
-          .where((column) => column.and({ scope, name, version: version - 1 }))
-          .returning('name')
-  return (await written.executeTakeFirst()) !== undefined
+  if (version === 1) return insertIfNew(tx, 'keptValues', value)
+  const written = await tx
+    .updateTable('keptValues')
+    .set({ sealed, version })
+    .where((column) => column.and({ scope, name, version: version - 1 }))
+    .returning('name')
+    .executeTakeFirst()
+  return written !== undefined
 }
 
 export async function remove(tx: Sql, scope: string, name: string): Promise<void> {

@@ -32,6 +32,11 @@ export type Page<Item> = { items: Item[]; total: number }
 
 export const EVERYTHING: PageRequest = { rules: [], sort: [], offset: 0, size: Number.MAX_SAFE_INTEGER }
 
+/** The same request, for only the rows that have one of these values. */
+export function narrowed(request: PageRequest, column: string, values: string[]): PageRequest {
+  return { ...request, rules: [...request.rules, { column, operator: 'any_of', values }] }
+}
+
 type Rows<Row> = SelectQueryBuilder<{ listed: Row }, 'listed', object>
 type Condition = RawBuilder<boolean>
 

@@ -1,4 +1,5 @@
-import { EVERYTHING, type Page, type PageRequest, paginate } from './page.ts'
+import { insertIfNew } from './insert.ts'
+import { EVERYTHING, narrowed, type Page, type PageRequest, paginate } from './page.ts'
 import { type Reach, withinReach } from './reach.ts'
 import type { Sql, Tables } from './tables.ts'
 
@@ -6,17 +7,7 @@ import type { Sql, Tables } from './tables.ts'
 export type PluginRecord = Tables['plugins']
 
 /** False when the tenant has that version for that platform already. */
-export async function insert(tx: Sql, plugin: PluginRecord): Promise<boolean> {
-  const insertion = tx.insertInto('plugins').values(plugin)
-  return (
-    (
-      await insertion
-        .onConflict((conflict) => conflict.doNothing())
-        .returning('id')
-        .execute()
-    ).length > 0
-  )
-}
+export const insert = (tx: Sql, plugin: PluginRecord): Promise<boolean> => insertIfNew(tx, 'plugins', plugin)
 
 export function find(sql: Sql, id: string): Promise<PluginRecord | undefined> {
   return sql.selectFrom('plugins').selectAll().where('id', '=', id).executeTakeFirst()
@@ -28,8 +19,7 @@ export function page(sql: Sql, reach: Reach, request: PageRequest): Promise<Page
 }
 
 export async function named(sql: Sql, reach: Reach, name: string): Promise<PluginRecord[]> {
-  return (await page(sql, reach, { ...EVERYTHING, rules: [{ column: 'name', operator: 'any_of', values: [name] }] }))
-    .items
+  return (await page(sql, reach, narrowed(EVERYTHING, 'name', [name]))).items
 }
 
 export async function remove(tx: Sql, id: string): Promise<void> {

@@ -1,10 +1,10 @@
 import { type RawBuilder, sql as raw } from 'kysely'
-import type { Owned, TenantRole } from './tables.ts'
+import type { Owned, OWNED_TABLES, TenantRole } from './tables.ts'
 
 /** Who is looking, and in which tenants. What is global is within everyone's reach. */
 export type Reach = { user: string; roles: ReadonlyMap<string, TenantRole> }
 
-type OwnedTable = 'blueprints' | 'deployments' | 'secrets' | 'plugins'
+type OwnedTable = (typeof OWNED_TABLES)[number]
 
 export function maySee({ user, roles }: Reach, { tenant, visibility, createdBy }: Omit<Owned, 'createdAt'>): boolean {
   const role = roles.get(tenant)

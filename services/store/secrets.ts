@@ -1,3 +1,4 @@
+import { insertIfNew } from './insert.ts'
 import { type Page, type PageRequest, paginate } from './page.ts'
 import { prepared } from './prepared.ts'
 import { inTenantOrGlobal, ownFirst, type Reach, withinReach } from './reach.ts'
@@ -11,18 +12,15 @@ export type SecretRecord = Tables['secrets']
  */
 export async function put(tx: Sql, secret: SecretRecord, replace: boolean): Promise<boolean> {
   const { tenant, key, sealed, hidden, visibility, updatedAt } = secret
-  if (!replace && (await find(tx, tenant, key))) return false
-  const written = await tx
+  if (!replace) return !(await find(tx, tenant, key)) && insertIfNew(tx, 'secrets', secret)
+  await tx
     .insertInto('secrets')
     .values(secret)
     .onConflict((conflict) =>
-      replace
-        ? conflict.columns(['tenant', 'key']).doUpdateSet({ sealed, hidden, visibility, updatedAt })
-        : conflict.doNothing(),
+      conflict.columns(['tenant', 'key']).doUpdateSet({ sealed, hidden, visibility, updatedAt }),
     )
-    .returning('key')
-    .executeTakeFirst()
-  return written !== undefined
+    .execute()
+  return true
 }
 
 const named = prepared((sql, { tenant, id }: { tenant: string; id: string }) =>

@@ -1,3 +1,4 @@
+import { insertIfNew } from './insert.ts'
 import { prepared } from './prepared.ts'
 import type { Sql } from './tables.ts'
 
@@ -25,18 +26,13 @@ async function put(tx: Sql, name: string, content: object): Promise<void> {
     .execute()
 }
 
-async function putFirst(tx: Sql, name: string, value: string): Promise<boolean> {
-  const insertion = tx.insertInto('settings').values({ name, value })
-  const inserted = insertion.onConflict((conflict) => conflict.doNothing()).returning('value')
-  return (await inserted.execute()).length > 0
-}
-
 /** Of several processes that start together, says yes to one. */
-export const claimManagerId = (tx: Sql, value: string): Promise<boolean> => putFirst(tx, MANAGER_ID, value)
+export const claimManagerId = (tx: Sql, value: string): Promise<boolean> =>
+  insertIfNew(tx, 'settings', { name: MANAGER_ID, value })
 
 /** When a release that forgets old events first ran on the store. */
 export async function retainingSince(tx: Sql, now: number): Promise<number> {
-  await putFirst(tx, RETAINING, String(now))
+  await insertIfNew(tx, 'settings', { name: RETAINING, value: String(now) })
   return Number((await named(tx, { name: RETAINING }))[0]?.value)
 }
 

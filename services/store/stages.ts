@@ -1,4 +1,5 @@
 import type { Json } from '../../plugins/sdk/index.ts'
+import { insertIfNew } from './insert.ts'
 import { preparedWrite } from './prepared.ts'
 import type { Sql, Tables } from './tables.ts'
 
@@ -18,11 +19,7 @@ export type TaskRecord = {
 }
 
 export async function insert(tx: Sql, execution: string, stage: StageRecord): Promise<void> {
-  await tx
-    .insertInto('stages')
-    .values({ execution, ...stage, content: JSON.stringify(stage.content) })
-    .onConflict((conflict) => conflict.doNothing())
-    .execute()
+  await insertIfNew(tx, 'stages', { execution, ...stage, content: JSON.stringify(stage.content) })
 }
 
 export async function ofExecution(sql: Sql, execution: string): Promise<StageRecord[]> {

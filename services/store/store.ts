@@ -10,8 +10,6 @@ import { Vault } from './vault.ts'
 
 export const DEFAULT_TENANT = 'default_tenant'
 
-export type { Transact }
-
 export interface Store {
   /** For reading. Inside a transaction, use its `tx`: SQLite has one connection, and this would wait for it. */
   readonly sql: Sql

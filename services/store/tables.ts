@@ -10,6 +10,8 @@ export type TenantRole = 'admin' | 'user' | 'viewer'
 
 export type Owned = { tenant: string; visibility: Visibility; createdBy: string; createdAt: number }
 
+export const OWNED_TABLES = ['deployments', 'blueprints', 'plugins', 'secrets'] as const
+
 export type Tables = {
   settings: { name: string; value: string }
   dataKeys: { id: string; wrapped: string; createdAt: number }

@@ -1,4 +1,4 @@
-import { createCipheriv, createDecipheriv, createHash, randomBytes } from 'node:crypto'
+import { createCipheriv, createDecipheriv, hash, randomBytes } from 'node:crypto'
 import type { Json } from '../../plugins/sdk/index.ts'
 
 const CIPHER = 'aes-256-gcm'
@@ -7,7 +7,7 @@ const TAG_BYTES = 16
 
 export const KEY_BYTES = 32
 
-export const keyId = (key: Buffer): string => createHash('sha256').update(key).digest('hex').slice(0, 12)
+export const keyId = (key: Buffer): string => hash('sha256', key).slice(0, 12)
 
 export class MissingKeyError extends Error {
   constructor(id: string) {

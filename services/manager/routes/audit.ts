@@ -1,6 +1,6 @@
 import { SLIPWAY_API } from '../../client/paths.ts'
 import { auditEntry } from '../../client/schemas/accounts.ts'
-import { audit } from '../../store/index.ts'
+import { audit, narrowed } from '../../store/index.ts'
 import { timeIn } from '../http/list-query.ts'
 import { iso, listRoute } from '../http/reads.ts'
 import type { Route } from '../http/route.ts'
@@ -19,10 +19,8 @@ export const auditRoutes: Route[] = [
       action: 'action',
       created_at: timeIn('at'),
     },
-    page({ engine, caller }, _reach, request) {
-      const part = caller.isSysAdmin ? [] : [{ column: 'tenant', operator: 'any_of' as const, values: [caller.tenant] }]
-      return audit.page(engine.store.sql, { ...request, rules: [...request.rules, ...part] })
-    },
+    page: ({ engine, caller }, _reach, request) =>
+      audit.page(engine.store.sql, caller.isSysAdmin ? request : narrowed(request, 'tenant', [caller.tenant])),
     view: ({ at, tenant, subject, ...entry }) => ({
       ...entry,
       created_at: iso(at),

@@ -9,7 +9,15 @@ import { Deployment, type Placement } from '../../engine/deployment.ts'
 import type { Engine } from '../../engine/engine.ts'
 import { found } from '../../engine/refusal.ts'
 import { hideSealed } from '../../engine/secrecy.ts'
-import { deployments, EVERYTHING, listings, type Page, type PageRequest, type Reach } from '../../store/index.ts'
+import {
+  deployments,
+  EVERYTHING,
+  listings,
+  narrowed,
+  type Page,
+  type PageRequest,
+  type Reach,
+} from '../../store/index.ts'
 import { reachOf } from '../access/guard.ts'
 import { getRoute, listRoute, ownership, pageOf } from '../http/reads.ts'
 import type { Route } from '../http/route.ts'
@@ -152,8 +160,7 @@ export const nodeRoutes: Route[] = [
     params: z.object({ id: text }),
     item: nodeInstance,
     async read({ engine, caller, params: { id } }) {
-      const request: PageRequest = { ...EVERYTHING, rules: [{ column: 'id', operator: 'any_of', values: [id] }] }
-      const { items } = await listings.instances(engine.store.sql, reachOf(caller), request)
+      const { items } = await listings.instances(engine.store.sql, reachOf(caller), narrowed(EVERYTHING, 'id', [id]))
       return instanceView(found(items[0], 'Node instance', id))
     },
   }),

@@ -5,7 +5,7 @@ import { CLOUDIFY_API } from '../../client/paths.ts'
 import { membership, tenant, tenantRole } from '../../client/schemas/accounts.ts'
 import { flag, name } from '../../client/schemas/common.ts'
 import { found, Refusal } from '../../engine/refusal.ts'
-import { accounts, DEFAULT_TENANT, type Sql } from '../../store/index.ts'
+import { accounts, DEFAULT_TENANT, narrowed, type Sql } from '../../store/index.ts'
 import { timeIn } from '../http/list-query.ts'
 import { listRoute } from '../http/reads.ts'
 import { type Call, type Route, route } from '../http/route.ts'
@@ -53,8 +53,7 @@ export const tenantRoutes: Route[] = [
     columns: { _search: 'name', name: 'name', created_at: timeIn('createdAt') },
     page({ engine, caller }, _reach, request) {
       // No tenant has an empty name, and SQL has no empty list.
-      const joined = { column: 'name', operator: 'any_of' as const, values: ['', ...caller.roles.keys()] }
-      return accounts.pageOfTenants(engine.store.sql, { ...request, rules: [...request.rules, joined] })
+      return accounts.pageOfTenants(engine.store.sql, narrowed(request, 'name', ['', ...caller.roles.keys()]))
     },
     view: (record, call) => tenantView(call, record.name, call.query._get_data),
   }),

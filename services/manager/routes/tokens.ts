@@ -4,7 +4,7 @@ import { issuedToken, newToken, token } from '../../client/schemas/accounts.ts'
 import { byId } from '../../client/schemas/common.ts'
 import type { Engine } from '../../engine/engine.ts'
 import { found } from '../../engine/refusal.ts'
-import { accounts, deployments, tokens } from '../../store/index.ts'
+import { accounts, deployments, narrowed, tokens } from '../../store/index.ts'
 import { workableDeployment } from '../access/ownership.ts'
 import { expiryOf, issueToken } from '../access/tokens.ts'
 import { timeIn } from '../http/list-query.ts'
@@ -63,10 +63,8 @@ export const tokenRoutes: Route[] = [
       created_at: timeIn('createdAt'),
       expiration_date: timeIn('expiresAt'),
     },
-    page({ engine, caller }, _reach, request) {
-      const mine = caller.isSysAdmin ? [] : [{ column: 'username', operator: 'any_of' as const, values: [caller.user] }]
-      return tokens.page(engine.store.sql, { ...request, rules: [...request.rules, ...mine] })
-    },
+    page: ({ engine, caller }, _reach, request) =>
+      tokens.page(engine.store.sql, caller.isSysAdmin ? request : narrowed(request, 'username', [caller.user])),
     view: (record, { engine }) => tokenView(engine, record),
   }),
   getRoute({

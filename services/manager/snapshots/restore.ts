@@ -1,13 +1,13 @@
 import type { Restored } from '../../client/index.ts'
 import { Refusal } from '../../engine/refusal.ts'
 import { withScratch } from '../../engine/scratch.ts'
-import { backups, keyId, keys, leases, type Sql, settings } from '../../store/index.ts'
+import { accounts, backups, keyId, keys, leases, type Sql, settings } from '../../store/index.ts'
 import { ADMIN } from '../access/admin.ts'
 import type { Manager } from '../manager.ts'
 
 /** What an observer holds is a snapshot's, and so is not lost. */
 async function refuseOccupied(sql: Sql): Promise<void> {
-  const held = (await settings.authority(sql)).standing === 'observing' ? [] : await backups.holdings(sql)
+  const held = (await settings.authority(sql)).standing === 'observing' ? [] : await accounts.contentsOf(sql)
   if (held.length === 0) return
   throw new Refusal(
     'conflict_error',

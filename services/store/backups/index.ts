@@ -1,3 +1,3 @@
 export { createBackup } from './create.ts'
 export { BadBackupError, withBackup } from './restore.ts'
-export { holdings, prepare } from './prepare.ts'
+export { prepare } from './prepare.ts'

@@ -1,20 +1,11 @@
 import { ENDED } from '../executions.ts'
+import { insertIfNew } from '../insert.ts'
 import * as settings from '../settings.ts'
 import { batches, type Sql } from '../tables.ts'
-
-const HOLDINGS = ['deployments', 'blueprints', 'plugins', 'secrets'] as const
 
 const INTERRUPTED =
   'It was running when the snapshot was taken, and the former manager may have gone on with it. ' +
   'Look at `slipway resources sweep` before you resume it.'
-
-/** The kinds of thing that a restore would erase. */
-export async function holdings(sql: Sql): Promise<string[]> {
-  const held: string[] = []
-  for (const table of HOLDINGS)
-    if (await sql.selectFrom(table).select('tenant').limit(1).executeTakeFirst()) held.push(table)
-  return held
-}
 
 /** Whoever restores stays logged in, and stays on record. */
 async function carryOver(backup: Sql, present: Sql, admin: string): Promise<void> {
@@ -26,20 +17,10 @@ async function carryOver(backup: Sql, present: Sql, admin: string): Promise<void
   await backup.updateTable('users').set({ passwordHash }).where('name', '=', admin).execute()
   // These were good for as long as the former manager's processes ran.
   await backup.deleteFrom('tokens').where('expiresAt', 'is', null).execute()
-  for (const rows of batches(await present.selectFrom('tokens').selectAll().where('username', '=', admin).execute())) {
-    await backup
-      .insertInto('tokens')
-      .values(rows)
-      .onConflict((conflict) => conflict.doNothing())
-      .execute()
-  }
-  for (const rows of batches(await present.selectFrom('auditEntries').selectAll().execute())) {
-    await backup
-      .insertInto('auditEntries')
-      .values(rows)
-      .onConflict((conflict) => conflict.doNothing())
-      .execute()
-  }
+  const tokens = await present.selectFrom('tokens').selectAll().where('username', '=', admin).execute()
+  for (const rows of batches(tokens)) await insertIfNew(backup, 'tokens', rows)
+  const entries = await present.selectFrom('auditEntries').selectAll().execute()
+  for (const rows of batches(entries)) await insertIfNew(backup, 'auditEntries', rows)
   for (const seat of await settings.seats(present)) await settings.recordSeat(backup, seat)
 }
 
