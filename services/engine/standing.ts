@@ -1,4 +1,5 @@
-import { formatOf, NewerStoreError, type Sql, type Store, settings } from '../store/index.ts'
+import { type DeploymentRecord, formatOf, NewerStoreError, type Sql, type Store, settings } from '../store/index.ts'
+import type { Engine } from './engine.ts'
 
 export const REASONS = {
   acting: undefined,
@@ -20,3 +21,7 @@ export async function laterFormatOf({ location }: Store, sql: Sql): Promise<stri
 export async function reasonToIdle(store: Store, sql: Sql = store.sql): Promise<string | undefined> {
   return (await laterFormatOf(store, sql)) ?? REASONS[(await settings.authority(sql)).standing]
 }
+
+/** It has a resource that only another computer can reach, so all its work is for the workers there. */
+export const isElsewhere = ({ settings }: Engine, { host }: DeploymentRecord): boolean =>
+  Boolean(host) && host !== settings.hostId

@@ -1,6 +1,7 @@
 import { deployments } from '../../store/index.ts'
 import type { Engine } from '../engine.ts'
 import { LeaseLostError } from '../leases.ts'
+import { isElsewhere } from '../standing.ts'
 import { takeCensus } from './census.ts'
 import { getRecord, isUnsettled, PROVIDER } from './records.ts'
 import { nextVisit } from './schedule.ts'
@@ -13,8 +14,8 @@ export async function attendResource(engine: Engine, key: string, signal: AbortS
   const { dueAt, deployment } = await getRecord(engine.store.sql, key)
   // A timer may fire a moment before the clock says so.
   if (dueAt === null || dueAt > engine.clock.now() + 5) return
-  const host = (await deployments.findByUid(engine.store.sql, deployment))?.host
-  if (host && host !== engine.settings.hostId) return
+  const record = await deployments.findByUid(engine.store.sql, deployment)
+  if (record && isElsewhere(engine, record)) return
 
   await tryVisit(engine, key, { signal }, (visit) =>
     visit.record.owner === PROVIDER && isUnsettled(visit.record) ? settle(visit) : lookAfter(visit),

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Identified, ResourceKind, Volume } from '../../../plugins/sdk/index.ts'
 import { type ResourceRecord, resources } from '../../store/index.ts'
+import { editLedger } from './edit.ts'
 import { wantAgain } from './intents.ts'
-import { cloudIdOf, editLedger, getRecord, keyOf, PROVIDER } from './records.ts'
+import { cloudIdOf, getRecord, keyOf, PROVIDER } from './records.ts'
 import { listAll } from './strays.ts'
 import type { Visit } from './visit.ts'
 
@@ -29,7 +30,7 @@ export async function takeCensus(visit: Visit): Promise<void> {
   ]
   if (doubted.length === 0) return
 
-  await editLedger(engine, { deployment: network.deployment, write: engine.store.transaction }, async (edit) => {
+  await editLedger(engine, { deployment: network.deployment }, async (edit) => {
     for (const { key } of doubted) {
       const current = await getRecord(edit.tx, key)
       if (current.phase !== 'ready') continue

@@ -3,8 +3,9 @@ import { type DeploymentRecord, type ResourceRecord, resources } from '../../sto
 import type { Engine } from '../engine.ts'
 import { messageOf, Refusal } from '../refusal.ts'
 import { Secrecy } from '../secrecy.ts'
+import { editLedger } from './edit.ts'
 import { newRecord } from './intents.ts'
-import { cloudIdOf, editLedger, getRecord, keyOf, PROVIDER } from './records.ts'
+import { cloudIdOf, getRecord, keyOf, PROVIDER } from './records.ts'
 import { listAll, TAGGED, type TaggedKind } from './strays.ts'
 
 // A ledger that has been restored lacks what was made after its snapshot, and still has what was removed.
@@ -63,7 +64,7 @@ export function enrol(
   request: ResourceRequest,
   { state, keys }: { state: Identified; keys: Set<string> },
 ): Promise<boolean> {
-  return editLedger(engine, { deployment: deployment.uid, write: engine.store.transaction }, async (edit) => {
+  return editLedger(engine, { deployment: deployment.uid }, async (edit) => {
     const [namesake] = await resources.listLive(edit.tx, {
       deployment: deployment.uid,
       kind: request.kind,
@@ -85,7 +86,7 @@ export function enrol(
 export async function retain(engine: Engine, deployment: DeploymentRecord, found: Foundling): Promise<void> {
   const { kind, network, state } = found
   if (kind !== 'volume' && kind !== 'snapshot') return
-  await editLedger(engine, { deployment: deployment.uid, write: engine.store.transaction }, async (edit) => {
+  await editLedger(engine, { deployment: deployment.uid }, async (edit) => {
     if (await resources.find(edit.tx, state.key)) return
     const request = { kind, name: state.key, parent: network } as ResourceRequest
     const record = newRecord(
@@ -99,14 +100,14 @@ export async function retain(engine: Engine, deployment: DeploymentRecord, found
 }
 
 export function takeAsRemade(engine: Engine, { uid }: DeploymentRecord, state: Identified): Promise<ResourceRecord> {
-  return editLedger(engine, { deployment: uid, write: engine.store.transaction }, async (edit) =>
+  return editLedger(engine, { deployment: uid }, async (edit) =>
     edit.update(await getRecord(edit.tx, state.key), { state, phase: 'ready' }),
   )
 }
 
 /** Has all that the provider asked for looked up, and no disk taken for unused: it may have been written to since. */
 export function doubtLedger(engine: Engine, { uid }: DeploymentRecord): Promise<void> {
-  return editLedger(engine, { deployment: uid, write: engine.store.transaction }, async (edit) => {
+  return editLedger(engine, { deployment: uid }, async (edit) => {
     for (const record of await resources.listLive(edit.tx, { deployment: uid, owner: PROVIDER })) {
       const { provisional: _provisional, ...spec } = record.spec
       await edit.update(record, {

@@ -4,7 +4,8 @@ import { type CloudReference, type DeploymentRecord, type ResourceRecord, resour
 import type { Engine } from '../engine.ts'
 import { newKey } from '../random.ts'
 import { Refusal } from '../refusal.ts'
-import { describe, type Edit, holdsData, PROVIDER } from './records.ts'
+import type { Edit } from './edit.ts'
+import { describe, holdsData, PROVIDER } from './records.ts'
 
 export type Wish = {
   deployment: DeploymentRecord

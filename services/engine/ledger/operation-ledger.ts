@@ -15,8 +15,9 @@ import {
 } from '../../store/index.ts'
 import type { Engine } from '../engine.ts'
 import type { Secrecy } from '../secrecy.ts'
+import { type Edit, editLedger } from './edit.ts'
 import { release, want, wantAgain } from './intents.ts'
-import { describe, type Edit, editLedger, getRecord, PROVIDER, toResource } from './records.ts'
+import { describe, getRecord, PROVIDER, toResource } from './records.ts'
 import { check, settle } from './settle.ts'
 import { type Visitor, visit } from './visit.ts'
 

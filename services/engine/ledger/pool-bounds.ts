@@ -2,13 +2,14 @@ import type { Bounds, PoolSpec, Resource } from '../../../plugins/sdk/index.ts'
 import { type DeploymentRecord, resources } from '../../store/index.ts'
 import type { Engine } from '../engine.ts'
 import { Refusal } from '../refusal.ts'
-import { editLedger, toResource } from './records.ts'
+import { editLedger } from './edit.ts'
+import { toResource } from './records.ts'
 
 export type Rebounding = { pool: string; min?: number | undefined; max?: number | undefined }
 
 /** Sets a pool's bounds. They stand through updates, until the blueprint's own change. */
 export function setPoolBounds(engine: Engine, deployment: DeploymentRecord, asked: Rebounding): Promise<Resource> {
-  return editLedger(engine, { deployment: deployment.uid, write: engine.store.transaction }, async (edit) => {
+  return editLedger(engine, { deployment: deployment.uid }, async (edit) => {
     const pools = await resources.listLive(edit.tx, { deployment: deployment.uid, kind: 'pool' })
     const pool = pools.find(({ name }) => name === asked.pool)
     if (!pool) {

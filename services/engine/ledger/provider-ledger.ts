@@ -2,19 +2,11 @@ import type { Resource, ResourceRequest } from '../../../plugins/sdk/index.ts'
 import { type DeploymentRecord, deployments, type ResourceRecord, resources, settings } from '../../store/index.ts'
 import type { Engine } from '../engine.ts'
 import { changes } from '../queue/changes.ts'
-import { found, Refusal } from '../refusal.ts'
+import { Refusal } from '../refusal.ts'
+import { isBeingRestored, isStanding } from './clusters.ts'
+import { type Edit, editLedger } from './edit.ts'
 import { release, want } from './intents.ts'
-import {
-  cloudIdOf,
-  describe,
-  type Edit,
-  editLedger,
-  getRecord,
-  isBeingRestored,
-  PROVIDER,
-  toResource,
-  userOf,
-} from './records.ts'
+import { cloudIdOf, describe, getRecordOf, PROVIDER, toResource, userOf } from './records.ts'
 
 const PARENT_KINDS: Partial<Record<Resource['kind'], Resource['kind']>> = {
   machine: 'pool',
@@ -35,7 +27,7 @@ function asProvider(
   deployment: DeploymentRecord,
   work: (edit: Edit) => Promise<ResourceRecord>,
 ): Promise<Resource> {
-  return editLedger(engine, { deployment: deployment.uid, write: engine.store.transaction }, async (edit) => {
+  return editLedger(engine, { deployment: deployment.uid }, async (edit) => {
     const clusters = await resources.listLive(edit.tx, { deployment: deployment.uid, kind: 'cluster' })
     if (!clusters.some(isStanding)) {
       throw new Refusal('conflict_error', `Deployment '${deployment.id}' has no cluster, or it is being uninstalled.`)
@@ -46,14 +38,6 @@ function asProvider(
   })
 }
 
-export const isStanding = (cluster: ResourceRecord): boolean =>
-  cluster.state !== null && cluster.phase !== 'deleting' && cluster.phase !== 'deleted'
-
-async function recordOf({ tx }: Edit, deployment: DeploymentRecord, key: string): Promise<ResourceRecord> {
-  const record = await getRecord(tx, key)
-  return found(record.deployment === deployment.uid ? record : undefined, 'Resource', key)
-}
-
 export function requestResource(
   engine: Engine,
   deployment: DeploymentRecord,
@@ -61,7 +45,7 @@ export function requestResource(
 ): Promise<Resource> {
   const request = asked as ResourceRequest
   return asProvider(engine, deployment, async (edit) => {
-    const parent = await recordOf(edit, deployment, request.parent ?? '')
+    const parent = await getRecordOf(edit.tx, deployment.uid, request.parent ?? '')
     const expected = PARENT_KINDS[request.kind]
     if (parent.kind !== expected) {
       throw new Refusal(
@@ -87,7 +71,7 @@ async function cloudIdBehind({ tx }: Edit, { tenant }: DeploymentRecord, handle:
 async function refuseBadReference(edit: Edit, deployment: DeploymentRecord, record: ResourceRecord): Promise<void> {
   const key = record.spec.reservation ?? (record.state === null ? record.spec.source : undefined)
   if (typeof key !== 'string') return
-  const used = await recordOf(edit, deployment, key)
+  const used = await getRecordOf(edit.tx, deployment.uid, key)
   const refuse = (why: string): never => {
     throw new Refusal('conflict_error', `The ${describe(record)} cannot use ${describe(used)}, which ${why}.`)
   }
@@ -105,7 +89,7 @@ async function balancersAt({ tx }: Edit, { kind, key, deployment }: ResourceReco
 
 export function releaseResource(engine: Engine, deployment: DeploymentRecord, key: string): Promise<Resource> {
   return asProvider(engine, deployment, async (edit) => {
-    const record = await recordOf(edit, deployment, key)
+    const record = await getRecordOf(edit.tx, deployment.uid, key)
     if (record.owner !== PROVIDER) {
       throw new Refusal(
         'forbidden_error',
@@ -120,7 +104,7 @@ export function releaseResource(engine: Engine, deployment: DeploymentRecord, ke
 
 export function requestCheck(engine: Engine, deployment: DeploymentRecord, key: string): Promise<Resource> {
   return asProvider(engine, deployment, async (edit) => {
-    const record = await recordOf(edit, deployment, key)
+    const record = await getRecordOf(edit.tx, deployment.uid, key)
     if (record.phase !== 'ready' || record.checkWanted) return record
     return edit.update(record, { checkWanted: true, dueAt: engine.clock.now() })
   })

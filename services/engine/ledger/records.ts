@@ -1,5 +1,5 @@
-import type { ClusterSpec, Resource, ResourceKey } from '../../../plugins/sdk/index.ts'
-import { deployments, type ResourceRecord, resources, type Sql, type Transact } from '../../store/index.ts'
+import type { Resource, ResourceKey } from '../../../plugins/sdk/index.ts'
+import { type ResourceRecord, resources, type Sql } from '../../store/index.ts'
 import type { Engine } from '../engine.ts'
 import { found } from '../refusal.ts'
 
@@ -57,59 +57,8 @@ export async function getRecord(sql: Sql, key: string): Promise<ResourceRecord> 
   return found(await resources.find(sql, key), 'Resource', key)
 }
 
-/** A transaction on one deployment's ledger. */
-export interface Edit {
-  readonly tx: Sql
-  insert(record: Omit<ResourceRecord, 'revision'>): Promise<ResourceRecord>
-  update(record: ResourceRecord, change: Partial<ResourceRecord>): Promise<ResourceRecord>
+/** Another deployment's is "not found". */
+export async function getRecordOf(sql: Sql, deployment: string, key: string): Promise<ResourceRecord> {
+  const record = await resources.find(sql, key)
+  return found(record?.deployment === deployment ? record : undefined, 'Resource', key)
 }
-
-/** Changes rows under the deployment's lock, and once that is committed tells watchers and workers. */
-export async function editLedger<Result>(
-  engine: Engine,
-  { deployment, write }: { deployment: string; write: Transact },
-  work: (edit: Edit) => Promise<Result>,
-): Promise<Result> {
-  const written: ResourceRecord[] = []
-  const rescheduled: ResourceRecord[] = []
-  const result = await write(async (tx) => {
-    const revision = (await deployments.lock(tx, deployment)) ?? 0
-    const note = (record: ResourceRecord, dueAt: number | null | undefined): ResourceRecord => {
-      written.push(record)
-      if (typeof dueAt === 'number') rescheduled.push(record)
-      return record
-    }
-    return work({
-      tx,
-      async insert(fresh) {
-        const record = { ...fresh, revision }
-        await resources.insert(tx, record)
-        return note(record, fresh.dueAt)
-      },
-      async update(before, change) {
-        const record = { ...before, ...change, revision }
-        await resources.update(tx, record)
-        return note(record, change.dueAt)
-      },
-    })
-  })
-
-  const { queue, clock } = engine
-  if (written.length > 0) queue.publish(`ledger:${deployment}`)
-  if (written.some((record) => record.kind === 'cluster')) queue.publish('clusters')
-  for (const { kind, key, dueAt } of rescheduled) {
-    queue.wake({ lane: kind, id: key }, Math.max(0, (dueAt ?? 0) - clock.now()))
-  }
-  return result
-}
-
-/** The keys of the machines that a control plane runs on. */
-export const machineKeysOf = (spec: ClusterSpec): string[] =>
-  spec.attached ? [] : [spec.controlPlane, ...(spec.peers ?? [])]
-
-/** A cluster that someone else built. It outlives its deployment, and so do its disks. */
-export const isAttachedCluster = ({ kind, spec }: ResourceRecord): boolean => kind === 'cluster' && 'attached' in spec
-
-/** Its nodes and its Kubernetes do not agree yet, so no provider may act on either. */
-export const isBeingRestored = ({ spec, state }: ResourceRecord): boolean =>
-  spec.restore !== undefined && Object(spec.restore).at !== state?.restoredAt

@@ -15,7 +15,8 @@ import { found } from '../refusal.ts'
 import { failureOf, retryAfterOf } from '../retry.ts'
 import { Secrecy } from '../secrecy.ts'
 import { LinkedController } from '../signals.ts'
-import { cloudIdOf, editLedger, getRecord, keyOf, toResource } from './records.ts'
+import { editLedger } from './edit.ts'
+import { cloudIdOf, getRecord, getRecordOf, keyOf, toResource } from './records.ts'
 
 const CORE_PLUGIN = 'core'
 const LEASE_POLL_MS = 100
@@ -89,10 +90,7 @@ export class Visit {
     const { engine, signal, secrecy } = this
     const { drivers } = found(await engine.plugins.load(CORE_PLUGIN), 'Plugin', CORE_PLUGIN)
     const driver = found(drivers?.[record.kind], 'Driver', record.kind) as ResourceDriver<ResourceKind>
-    const sibling = async (key: string): Promise<ResourceRecord> => {
-      const other = await getRecord(engine.store.sql, key)
-      return found(other.deployment === record.deployment ? other : undefined, 'Resource', key)
-    }
+    const sibling = (key: string): Promise<ResourceRecord> => getRecordOf(engine.store.sql, record.deployment, key)
     return this.onCloud((iaas) =>
       call(driver, toResource(record), {
         ...deploymentContext(engine, { deployment: record.deployment, write: this.#lease.write, secrecy, signal }),

@@ -4,18 +4,11 @@ import { deploymentContext } from '../deployment-context.ts'
 import type { Engine } from '../engine.ts'
 import { messageOf } from '../refusal.ts'
 import { refuseDisks, refuseUntaken } from '../workflows/hazards.ts'
+import { isAttachedCluster } from './clusters.ts'
+import { editLedger } from './edit.ts'
 import { release } from './intents.ts'
 import { type LedgerUser, reach } from './operation-ledger.ts'
-import {
-  cloudIdOf,
-  describe,
-  editLedger,
-  getRecord,
-  holdsData,
-  isAttachedCluster,
-  PROVIDER,
-  userOf,
-} from './records.ts'
+import { cloudIdOf, describe, getRecord, holdsData, PROVIDER, userOf } from './records.ts'
 
 /** Machines go before attachments, so that no disk is pulled from under a running pod. Routes go with their machines. */
 const ORDER: ResourceKind[][] = [['load_balancer'], ['address', 'machine'], ['attachment'], ['volume', 'snapshot']]

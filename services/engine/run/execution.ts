@@ -4,6 +4,7 @@ import type { Engine } from '../engine.ts'
 import { type Ending, end, endingEvent, wakeExecution } from '../executions.ts'
 import type { Lease } from '../leases.ts'
 import { messageOf, Refusal } from '../refusal.ts'
+import { isElsewhere } from '../standing.ts'
 import { WORKFLOWS } from '../workflows/index.ts'
 import { WorkflowFailure } from '../workflows/workflow.ts'
 import { Control, type Leaving } from './control.ts'
@@ -28,7 +29,7 @@ export async function attendExecution(
     const execution = await executions.find(sql, id)
     if (!execution || !executions.isOneOf(executions.ACTIVE, execution.status)) return
     const record = await deployments.findByUid(sql, execution.deployment)
-    if (!record || (record.host && record.host !== engine.settings.hostId)) return
+    if (!record || isElsewhere(engine, record)) return
     control.obey(execution.status)
     void control.watch(engine, id)
     await conduct(engine, {

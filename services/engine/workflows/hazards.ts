@@ -1,7 +1,8 @@
 import type { ClusterSpec } from '../../../plugins/sdk/index.ts'
 import type { ResourceRecord } from '../../store/index.ts'
 import { type Deployment, exists } from '../deployment.ts'
-import { holdsData, isAttachedCluster, machineKeysOf, PROVIDER, userOf } from '../ledger/records.ts'
+import { isAttachedCluster, machineKeysOf } from '../ledger/clusters.ts'
+import { holdsData, PROVIDER, userOf } from '../ledger/records.ts'
 import { Refusal } from '../refusal.ts'
 import type { Selection } from './selection.ts'
 

@@ -2,7 +2,7 @@ import type { ClusterSpec, Resource } from '../../../plugins/sdk/index.ts'
 import { type Node, nodesOf, type Plan } from '../../dsl/index.ts'
 import type { ResourceRecord } from '../../store/index.ts'
 import type { Deployment } from '../deployment.ts'
-import { isAttachedCluster } from '../ledger/records.ts'
+import { isAttachedCluster } from '../ledger/clusters.ts'
 import { Refusal } from '../refusal.ts'
 
 /** How many minor versions a kubelet may be behind its API server. */

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import type { ClusterSpec, EtcdSnapshot } from '../../../plugins/sdk/index.ts'
 import { etcdSnapshots, type ResourceRecord } from '../../store/index.ts'
-import { isAttachedCluster, machineKeysOf } from '../ledger/records.ts'
+import { isAttachedCluster, machineKeysOf } from '../ledger/clusters.ts'
 import { Refusal } from '../refusal.ts'
 import { builtInTask } from './graph.ts'
 import { refuseIf } from './kubernetes-version.ts'

@@ -2,7 +2,8 @@ import type { ClusterSpec, Json, JsonObject, Recipe } from '../../../plugins/sdk
 import { asCall, type Node, nodesOf, type Plan } from '../../dsl/index.ts'
 import type { ResourceRecord } from '../../store/index.ts'
 import { modelOf } from '../blueprints.ts'
-import { isAttachedCluster, isWanted, machineKeysOf } from '../ledger/records.ts'
+import { isAttachedCluster, machineKeysOf, noCluster } from '../ledger/clusters.ts'
+import { isWanted } from '../ledger/records.ts'
 import { surveyLock } from '../lock/survey.ts'
 import { Refusal } from '../refusal.ts'
 import { clusterNodeIn, refuseIf, runningVersion, skewFault, versionDeclaredBy } from './kubernetes-version.ts'
@@ -30,10 +31,7 @@ const HARMLESS = ['agent-release']
 export function clusterAmong(live: ResourceRecord[], { deployment }: Situation): ResourceRecord {
   const cluster = live.find(({ kind, phase }) => kind === 'cluster' && phase !== 'deleting')
   if (cluster) return cluster
-  throw new Refusal(
-    'not_found_error',
-    `The cluster of '${deployment.record.id}' was not found: the deployment has none, or it is not installed.`,
-  )
+  throw noCluster(deployment.record.id)
 }
 
 /** The pools' machines that were not made from what their pool would make one from now. */

@@ -1,11 +1,12 @@
+import { text as readText } from 'node:stream/consumers'
 import { load } from 'js-yaml'
 import { z } from 'zod'
 import type { JsonObject } from '../../../plugins/sdk/index.ts'
 import { nodeTransport } from '../../client/node-transport.ts'
 import type { Engine } from '../../engine/engine.ts'
-import { isStanding } from '../../engine/ledger/provider-ledger.ts'
+import { noCluster, standingClusters } from '../../engine/ledger/clusters.ts'
 import { messageOf, Refusal } from '../../engine/refusal.ts'
-import { type DeploymentRecord, keptValues, type ResourceRecord, resources } from '../../store/index.ts'
+import { type DeploymentRecord, keptValues, type ResourceRecord } from '../../store/index.ts'
 
 const TIMEOUT_MS = 10_000
 
@@ -29,12 +30,9 @@ const kubeconfig = z.object({
 })
 
 export async function standingCluster({ store }: Engine, { uid, id }: DeploymentRecord): Promise<ResourceRecord> {
-  const cluster = (await resources.listLive(store.sql, { deployment: uid, kind: 'cluster' })).find(isStanding)
+  const [cluster] = await standingClusters(store.sql, uid)
   if (cluster) return cluster
-  throw new Refusal(
-    'not_found_error',
-    `The cluster of '${id}' was not found: the deployment has none, or it is not installed.`,
-  )
+  throw noCluster(id)
 }
 
 export async function keptKubeconfig({ store }: Engine, uid: string, user: 'admin' | 'provider'): Promise<string> {
@@ -89,8 +87,7 @@ export async function kubernetesOf(engine: Engine, { uid, id }: DeploymentRecord
           body: body && JSON.stringify(body),
           signal: AbortSignal.timeout(TIMEOUT_MS),
         })
-        let json = ''
-        for await (const piece of text) json += piece
+        const json = await readText(text)
         // A group that is not served is denied in plain text.
         const reply = json.startsWith('{') ? JSON.parse(json) : { message: json.slice(0, 200) }
         if (status < 300 || tolerated.includes(status)) return reply

@@ -1,7 +1,7 @@
 import type { Resource, ResourceKind } from '../../../plugins/sdk/index.ts'
 import { costOf } from '../../client/cost.ts'
 import type { Cluster } from '../../client/index.ts'
-import { machineKeysOf } from '../../engine/ledger/records.ts'
+import { machineKeysOf } from '../../engine/ledger/clusters.ts'
 
 type Machine = Omit<Cluster['machines'][number], 'node'>
 

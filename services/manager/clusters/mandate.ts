@@ -1,9 +1,13 @@
 import { formatFault } from '../../../plugins/sdk/release.ts'
 import { MANDATE, mandateOf, PROVIDER_LEASE, termOf } from '../../client/cluster-ledger.ts'
 import { yieldTo } from '../../engine/authority.ts'
+import { waitAtMost } from '../../engine/clock.ts'
 import type { Engine } from '../../engine/engine.ts'
+import type { Lease } from '../../engine/leases.ts'
+import { standingClusters } from '../../engine/ledger/clusters.ts'
 import { Refusal } from '../../engine/refusal.ts'
-import { type DeploymentRecord, settings } from '../../store/index.ts'
+import { reasonToIdle } from '../../engine/standing.ts'
+import { type DeploymentRecord, deployments, settings } from '../../store/index.ts'
 import { proofOf, termIn } from '../snapshots/succession.ts'
 import { kubernetesOf, standingCluster } from './kubernetes.ts'
 
@@ -47,4 +51,18 @@ export async function claimCluster(engine: Engine, deployment: DeploymentRecord)
   if (mandate.term === undefined || mandate.term <= term) return
   if (termIn(engine, mandate.proof) === mandate.term) await yieldTo(engine, mandate.term)
   throw new Error(`Another manager has taken the cluster over, as the annotation ${MANDATE} of its Lease says.`)
+}
+
+const ASKING_MS = 3000
+
+/** Before a manager does anything, it asks its clusters whether another has taken over while it was away. */
+export async function heedClusters(engine: Engine): Promise<void> {
+  const { store, clock } = engine
+  if (await reasonToIdle(store)) return
+  const ask = async (uid: string): Promise<void> => {
+    const deployment = await deployments.findByUid(store.sql, uid)
+    if (deployment) await claimCluster(engine, deployment)
+  }
+  const clusters = await standingClusters(store.sql)
+  await waitAtMost(clock, ASKING_MS, Promise.allSettled(clusters.map(({ deployment }) => ask(deployment))))
 }

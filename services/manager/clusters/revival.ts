@@ -1,6 +1,6 @@
 import type { Engine } from '../../engine/engine.ts'
 import { startExecution } from '../../engine/executions.ts'
-import { isStanding } from '../../engine/ledger/provider-ledger.ts'
+import { standingClusters } from '../../engine/ledger/clusters.ts'
 import { visit } from '../../engine/ledger/visit.ts'
 import { messageOf } from '../../engine/refusal.ts'
 import { reasonToIdle } from '../../engine/standing.ts'
@@ -39,7 +39,7 @@ export async function reviveClusters(engine: Engine, signal: AbortSignal): Promi
   }
   try {
     if (await reasonToIdle(store)) return
-    for (const cluster of (await resources.listLive(store.sql, { kind: 'cluster' })).filter(isStanding)) {
+    for (const cluster of await standingClusters(store.sql)) {
       const deployment = await deployments.findByUid(store.sql, cluster.deployment)
       if (deployment?.host === settings.hostId)
         await revive(engine, deployment, signal).catch((error: unknown) => complain(error, deployment.id))

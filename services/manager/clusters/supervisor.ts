@@ -1,19 +1,17 @@
 import type { Logger } from 'pino'
-import { waitAtMost } from '../../engine/clock.ts'
 import { deploymentContext } from '../../engine/deployment-context.ts'
 import type { Engine } from '../../engine/engine.ts'
 import { FaultLog } from '../../engine/fault-log.ts'
 import type { Lease } from '../../engine/leases.ts'
-import { isStanding } from '../../engine/ledger/provider-ledger.ts'
-import { isBeingRestored } from '../../engine/ledger/records.ts'
+import { isBeingRestored, standingClusters } from '../../engine/ledger/clusters.ts'
 import { changes } from '../../engine/queue/changes.ts'
 import type { Topic } from '../../engine/queue/queue.ts'
 import { messageOf } from '../../engine/refusal.ts'
 import { backoffMs } from '../../engine/retry.ts'
 import { Secrecy } from '../../engine/secrecy.ts'
 import { LinkedController } from '../../engine/signals.ts'
-import { reasonToIdle } from '../../engine/standing.ts'
-import { type DeploymentRecord, deployments, resources, tokens } from '../../store/index.ts'
+import { isElsewhere } from '../../engine/standing.ts'
+import { type DeploymentRecord, deployments, tokens } from '../../store/index.ts'
 import { issueToken } from '../access/tokens.ts'
 import { revokeLapsed } from './accounts.ts'
 import { recordHistory } from './history.ts'
@@ -29,16 +27,14 @@ export type Launch = (assignment: Assignment, signal: AbortSignal) => Promise<st
 
 /** A provider that ran this long was not failing to start, so its next start need not wait. */
 const STEADY_MS = 60_000
-const ASKING_MS = 3000
-
 /** Keeps a provider running for each standing cluster that no other manager looks after. */
 export async function superviseProviders(engine: Engine, launch: Launch, signal: AbortSignal): Promise<void> {
-  const { store, leases, settings } = engine
+  const { store, leases } = engine
   const charges = new Map<string, { dismissal: AbortController; done: Promise<void> }>()
 
   async function take(uid: string): Promise<void> {
     const deployment = await deployments.findByUid(store.sql, uid)
-    if (!deployment || (deployment.host && deployment.host !== settings.hostId) || store.vault.fault) return
+    if (!deployment || isElsewhere(engine, deployment) || store.vault.fault) return
     const lease = await leases.acquire(`provider:${uid}`)
     if (!lease) return
     const dismissal = new LinkedController(lease.lost)
@@ -47,12 +43,8 @@ export async function superviseProviders(engine: Engine, launch: Launch, signal:
   }
 
   await whenever({ engine, topic: 'clusters', log: engine.log, signal }, async () => {
-    const clusters = await resources.listLive(store.sql, { kind: 'cluster' })
-    const standing = new Set(
-      clusters
-        .filter((cluster) => isStanding(cluster) && !isBeingRestored(cluster))
-        .map((cluster) => cluster.deployment),
-    )
+    const clusters = (await standingClusters(store.sql)).filter((cluster) => !isBeingRestored(cluster))
+    const standing = new Set(clusters.map((cluster) => cluster.deployment))
     for (const [uid, { dismissal }] of charges) if (!standing.has(uid)) dismissal.abort()
     for (const uid of standing) if (!charges.has(uid)) await take(uid)
   })
@@ -113,18 +105,6 @@ async function runProvider(
     term.abort()
     await engine.store.transaction((tx) => tokens.remove(tx, token.id))
   }
-}
-
-/** Before a manager does anything, it asks its clusters whether another has taken over while it was away. */
-export async function heedClusters(engine: Engine): Promise<void> {
-  const { store, clock } = engine
-  if (await reasonToIdle(store)) return
-  const ask = async (uid: string): Promise<void> => {
-    const deployment = await deployments.findByUid(store.sql, uid)
-    if (deployment) await claimCluster(engine, deployment)
-  }
-  const clusters = (await resources.listLive(store.sql, { kind: 'cluster' })).filter(isStanding)
-  await waitAtMost(clock, ASKING_MS, Promise.allSettled(clusters.map(({ deployment }) => ask(deployment))))
 }
 
 /** Does the work whenever the topic may have changed. */

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino'
 import type { Engine } from '../../engine/engine.ts'
-import { isBeingRestored } from '../../engine/ledger/records.ts'
+import { isBeingRestored } from '../../engine/ledger/clusters.ts'
 import { tryVisit, type Visitor } from '../../engine/ledger/visit.ts'
 import { changes } from '../../engine/queue/changes.ts'
 import { messageOf } from '../../engine/refusal.ts'

@@ -1,9 +1,10 @@
+import { Readable } from 'node:stream'
 import type { Takeover } from '../../client/index.ts'
 import { deploymentContext } from '../../engine/deployment-context.ts'
 import type { Engine } from '../../engine/engine.ts'
+import { isAttachedCluster, standingClusters } from '../../engine/ledger/clusters.ts'
 import { doubtLedger, enrol, findFoundlings, retain, takeAsRemade } from '../../engine/ledger/foundlings.ts'
-import { isStanding } from '../../engine/ledger/provider-ledger.ts'
-import { isAttachedCluster, toResource } from '../../engine/ledger/records.ts'
+import { toResource } from '../../engine/ledger/records.ts'
 import { messageOf } from '../../engine/refusal.ts'
 import { Secrecy } from '../../engine/secrecy.ts'
 import { runningVersion } from '../../engine/workflows/kubernetes-version.ts'
@@ -21,11 +22,7 @@ type Adoption = { harvest: Harvest; doubt: Doubt; isActing: boolean }
 const NOTHING: Objects = { nodes: [], volumes: [], services: [], contents: [] }
 
 async function objectsIn(kubernetes: Kubernetes): Promise<Objects> {
-  async function all<Item>(path: string): Promise<Item[]> {
-    const items: Item[] = []
-    for await (const item of pagesOf<Item>(kubernetes, path)) items.push(item)
-    return items
-  }
+  const all = <Item>(path: string): Promise<Item[]> => Readable.from(pagesOf<Item>(kubernetes, path)).toArray()
   return {
     nodes: await all('/api/v1/nodes'),
     volumes: await all('/api/v1/persistentvolumes'),
@@ -57,10 +54,10 @@ export async function adoptInto(
   signal: AbortSignal,
 ): Promise<void> {
   const { id, uid } = deployment
-  const live = (): ReturnType<typeof resources.listLive> => resources.listLive(engine.store.sql, { deployment: uid })
+  const live = (): Promise<ResourceRecord[]> => resources.listLive(engine.store.sql, { deployment: uid })
   await doubtLedger(engine, deployment)
   const { foundlings, remade, keys } = await findFoundlings(engine, deployment, signal)
-  const cluster = (await live()).find((record) => record.kind === 'cluster' && isStanding(record))
+  const [cluster] = await standingClusters(engine.store.sql, uid)
   const kubernetes = cluster && (await kubernetesOf(engine, deployment))
   const objects =
     kubernetes && foundlings.length > 0 && (await objectsIn(kubernetes).catch((error: unknown) => doubt(id, error)))

@@ -1,3 +1,4 @@
+import { json } from 'node:stream/consumers'
 import { z } from 'zod'
 import { nodeTransport } from '../../client/node-transport.ts'
 import { SLIPWAY_API } from '../../client/paths.ts'
@@ -58,9 +59,7 @@ export async function callFormer(engine: Engine, url: string, term: number): Pro
       body: JSON.stringify({ proof: proofOf(engine, term) }),
       signal: AbortSignal.timeout(TIMEOUT_MS),
     })
-    let text = ''
-    for await (const piece of reply.text) text += piece
-    const { standing, charges } = succession.parse(JSON.parse(text))
+    const { standing, charges } = succession.parse(await json(reply.text))
     // They do not open if it has rotated its key since the snapshot.
     return { isStopped: standing === 'superseded', charges: opened(engine, charges, Charges) ?? [] }
   } catch {

@@ -1,8 +1,9 @@
 import type { NewTakeover, Takeover } from '../../client/index.ts'
 import type { Engine } from '../../engine/engine.ts'
-import { isStanding } from '../../engine/ledger/provider-ledger.ts'
+import { standingClusters } from '../../engine/ledger/clusters.ts'
 import { messageOf, Refusal } from '../../engine/refusal.ts'
-import { type DeploymentRecord, deployments, resources, settings } from '../../store/index.ts'
+import { isElsewhere } from '../../engine/standing.ts'
+import { type DeploymentRecord, deployments, settings } from '../../store/index.ts'
 import { type Mandate, readMandate } from '../clusters/mandate.ts'
 import { maintainCluster } from '../clusters/upkeep.ts'
 import type { Manager } from '../manager.ts'
@@ -27,7 +28,7 @@ async function inheritHosts(
   for (const deployment of all) {
     const { host, id, uid } = deployment
     const seat = seats.find((one) => one.hostId === host)
-    if (!host || host === hostId) reachable.push(deployment)
+    if (!isElsewhere(engine, deployment)) reachable.push(deployment)
     else if (seat && (await home.inherit(seat))) {
       await store.transaction((tx) => deployments.moveToHost(tx, uid, hostId))
       reachable.push({ ...deployment, host: hostId })
@@ -44,9 +45,7 @@ async function mandateIn(
   deployment: DeploymentRecord,
   signal: AbortSignal,
 ): Promise<Mandate | undefined> {
-  const cluster = (await resources.listLive(engine.store.sql, { deployment: deployment.uid, kind: 'cluster' })).find(
-    isStanding,
-  )
+  const [cluster] = await standingClusters(engine.store.sql, deployment.uid)
   if (!cluster) return undefined
   return readMandate(engine, deployment).catch(async (error: unknown) => {
     if (Object(error).code !== 'unreachable_error') throw error
