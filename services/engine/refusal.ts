@@ -29,7 +29,6 @@ export type RefusalCode =
   | 'unknown_deployment_input_error'
   | 'unknown_deployment_secret_error'
   | 'unreachable_error'
-  | 'unsupported_content_type_error'
 
 /** A request that will not be carried out. Its message says what is wrong and what to do. */
 export class Refusal extends Error {

@@ -32,7 +32,7 @@ export type LedgerUser = Required<Pick<Visitor, 'signal' | 'progress'>> & {
 }
 
 /** Makes one attempt at a row, and throws unless that brings it to the phase. */
-export async function reach(
+export async function bringTo(
   engine: Engine,
   key: string,
   phase: 'ready' | 'deleted',
@@ -62,7 +62,7 @@ export function operationLedger(engine: Engine, user: LedgerUser): OperationLedg
   ): Promise<Resource<Kind>> {
     const [live] = await resources.listLive(sql, { deployment: deployment.uid, kind: request.kind, name: request.name })
     // Its key is spent. The new resource gets another, once the old one is surely gone.
-    if (live?.owner === owner && live.phase === 'deleting') await reach(engine, live.key, 'deleted', user)
+    if (live?.owner === owner && live.phase === 'deleting') await bringTo(engine, live.key, 'deleted', user)
 
     const hostBound =
       cloud &&
@@ -78,7 +78,7 @@ export function operationLedger(engine: Engine, user: LedgerUser): OperationLedg
         ...(cloud && { cloud }),
       })
     })
-    return toResource(await reach(engine, key, 'ready', user)) as Resource<Kind>
+    return toResource(await bringTo(engine, key, 'ready', user)) as Resource<Kind>
   }
 
   return {
@@ -107,7 +107,7 @@ export function operationLedger(engine: Engine, user: LedgerUser): OperationLedg
     },
     async remove(key) {
       await edit(async (ledger) => release(engine, ledger, await getRecord(ledger.tx, key)))
-      await reach(engine, key, 'deleted', user)
+      await bringTo(engine, key, 'deleted', user)
     },
     list: async (filter) => (await resources.listLive(sql, { ...filter, deployment: deployment.uid })).map(toResource),
     cloudOf: async (key) => engine.clouds.open(await getRecord(sql, key), secrecy, user.progress),

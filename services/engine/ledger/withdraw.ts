@@ -7,7 +7,7 @@ import { refuseDisks, refuseUntaken } from '../workflows/hazards.ts'
 import { isAttachedCluster } from './clusters.ts'
 import { editLedger } from './edit.ts'
 import { release } from './intents.ts'
-import { type LedgerUser, reach } from './operation-ledger.ts'
+import { bringTo, type LedgerUser } from './operation-ledger.ts'
 import { cloudIdOf, describe, getRecord, holdsData, PROVIDER, userOf } from './records.ts'
 
 /** Machines go before attachments, so that no disk is pulled from under a running pod. Routes go with their machines. */
@@ -45,7 +45,7 @@ export async function withdrawProvider(engine: Engine, user: LedgerUser, deleteV
     })
     const outcomes = await Promise.allSettled(
       going.map(async (record) => {
-        await reach(engine, record.key, 'deleted', user)
+        await bringTo(engine, record.key, 'deleted', user)
         user.progress(farewell(record))
       }),
     )

@@ -52,7 +52,7 @@ export async function surveyPackage(
 
 /** A blueprint never changes, so the same package with other imports is stored beside it. Returns that one's uid. */
 export function storeRevision(engine: Engine, original: BlueprintRecord, read: ReadPackage): Promise<string> {
-  const { blueprint, imports }: { blueprint: Blueprint; imports: ReadPackage['imports'] } = read
+  const { blueprint, imports } = read
   const content = hash('sha256', JSON.stringify([original.digest, blueprint, imports]))
   const id = `${original.id.replace(/-[\da-f]{12}$/, '')}-${content.slice(0, 12)}`
   const record = { ...original, id, uid: newKey(engine.random), createdAt: engine.clock.now() }

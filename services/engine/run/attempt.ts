@@ -16,11 +16,10 @@ import {
   relationshipOf,
 } from '../../dsl/index.ts'
 import { fetchText } from '../../packages/index.ts'
-import { blueprints, type ExecutionRecord, labels, type Transact } from '../../store/index.ts'
+import { blueprints, labels } from '../../store/index.ts'
 import { getBlueprint, modelOf } from '../blueprints.ts'
 import type { Deployment, LiveInstance } from '../deployment.ts'
 import { deploymentContext } from '../deployment-context.ts'
-import type { Engine } from '../engine.ts'
 import { evaluateIn, type Viewpoint } from '../evaluation.ts'
 import { cloudReferenceOf } from '../forecast.ts'
 import { type LedgerUser, operationLedger } from '../ledger/operation-ledger.ts'
@@ -31,18 +30,14 @@ import { Secrecy } from '../secrecy.ts'
 import { tenancyOf } from '../tenancy/index.ts'
 import type { Task } from '../workflows/graph.ts'
 import { boundedLog } from './bounded-log.ts'
-import type { Journal } from './journal.ts'
+import type { RunSetting } from './setting.ts'
 
-export type Setting = {
-  engine: Engine
-  execution: ExecutionRecord
+type Setting = Omit<RunSetting, 'halt' | 'abort'> & {
   deployment: Deployment
   task: Task
   /** The same on each attempt, and after a crash. */
   taskId: string
   retries: { made: number; allowed: number }
-  journal: Journal
-  write: Transact
   signal: AbortSignal
   log: (level: LogLevel, message: string) => void
 }

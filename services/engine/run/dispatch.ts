@@ -4,19 +4,12 @@ import {
   type JsonObject,
   PluginError,
 } from '../../../plugins/sdk/index.ts'
-import {
-  declarationOf,
-  type Fate,
-  fateOf,
-  type Operation,
-  type PluginDeclaration,
-  reasonToSkip,
-} from '../../dsl/index.ts'
-import { modelOf } from '../blueprints.ts'
+import { type Fate, type Operation, reasonToSkip } from '../../dsl/index.ts'
 import type { Deployment } from '../deployment.ts'
 import type { Engine } from '../engine.ts'
+import { declarationIn, fateIn } from '../fate.ts'
 import { withdrawProvider } from '../ledger/withdraw.ts'
-import { abilitiesOf, lockWagon, seekerOf } from '../wagons.ts'
+import { lockWagon } from '../wagons.ts'
 import { operationOf, type Task } from '../workflows/graph.ts'
 import type { Attempt } from './attempt.ts'
 
@@ -28,31 +21,6 @@ export interface Work {
   readonly operation?: Operation
   mayRepeat(): Promise<boolean>
   perform(attempt: Attempt): Promise<Json | undefined>
-}
-
-const declarations = new WeakMap<Deployment, ReturnType<typeof modelOf>>()
-
-async function declarationIn(
-  engine: Engine,
-  deployment: Deployment,
-  operation: Operation,
-): Promise<PluginDeclaration | undefined> {
-  // Most operations are the core's, and a large blueprint is slow to read.
-  if (operation.plugin === 'core') return undefined
-  const model = declarations.get(deployment) ?? modelOf(engine, deployment.record.blueprint)
-  declarations.set(deployment, model)
-  model.catch(() => declarations.delete(deployment))
-  return declarationOf(await model, operation)
-}
-
-export async function fateIn(
-  engine: Engine,
-  deployment: Deployment,
-  operation: Operation,
-  hostId: string | undefined,
-): Promise<Fate> {
-  const abilities = abilitiesOf(engine, () => seekerOf(engine, deployment.record))
-  return fateOf({ operation, hostId }, await declarationIn(engine, deployment, operation), abilities)
 }
 
 async function implementationOf(

@@ -79,7 +79,7 @@ async function conduct(engine: Engine, job: Job): Promise<void> {
   const acknowledge = (): void =>
     journal.event({ type: 'log', level: 'warning', message: 'Cancelling: no further task will start' })
   cancelled.addEventListener('abort', acknowledge)
-  const run = new WorkflowRun({ engine, execution, journal, write: lease.write, stored, halt, abort }, deployment)
+  const run = new WorkflowRun({ engine, execution, journal, write: lease.write, halt, abort }, deployment, stored)
   const outcome = async (): Promise<Ending | undefined> => {
     try {
       const workflow = WORKFLOWS.get(execution.definition)

@@ -1,9 +1,8 @@
 import { HOST_KEYS, type Json, type JsonObject, PluginError } from '../../../plugins/sdk/index.ts'
 import { shortName } from '../../dsl/index.ts'
-import type { ExecutionRecord, InstanceState, TaskRecord, Transact } from '../../store/index.ts'
+import type { InstanceState, TaskRecord } from '../../store/index.ts'
 import { alarm } from '../clock.ts'
 import type { Deployment, LiveInstance } from '../deployment.ts'
-import type { Engine } from '../engine.ts'
 import { backoffMs, failureOf, retryAfterOf } from '../retry.ts'
 import { LinkedController } from '../signals.ts'
 import type { Slots } from '../slots.ts'
@@ -11,23 +10,11 @@ import type { Task } from '../workflows/graph.ts'
 import { Attempt } from './attempt.ts'
 import { cut } from './bounded-log.ts'
 import { type Work, workOf } from './dispatch.ts'
-import type { Journal, NewEvent } from './journal.ts'
+import type { NewEvent } from './journal.ts'
+import type { RunSetting } from './setting.ts'
 import { recordVerdict } from './verdicts.ts'
 
-export type Stage = {
-  engine: Engine
-  execution: ExecutionRecord
-  deployment: Deployment
-  journal: Journal
-  write: Transact
-  position: number
-  dryRun: boolean
-  slots: Slots
-  /** No new attempt starts once this aborts. */
-  halt: AbortSignal
-  /** Given to the operations. */
-  abort: AbortSignal
-}
+export type Stage = RunSetting & { deployment: Deployment; position: number; slots: Slots }
 
 type Ending =
   | { kind: 'succeeded'; result: Json }
@@ -90,7 +77,8 @@ export class TaskRunner {
   }
 
   async #attempt(work: Work): Promise<Ending> {
-    const { journal, halt, dryRun } = this.#stage
+    const { journal, halt, execution } = this.#stage
+    const { dryRun } = execution
     if (halt.aborted) return { kind: 'halted' }
     this.#attempts++
     this.#record('running', null)
@@ -101,14 +89,10 @@ export class TaskRunner {
   }
 
   async #perform(work: Work): Promise<Ending> {
-    const { engine, execution, deployment, journal, write, abort } = this.#stage
+    const { execution, abort } = this.#stage
     const deadline = this.#deadline()
     const attempt = new Attempt({
-      engine,
-      execution,
-      deployment,
-      journal,
-      write,
+      ...this.#stage,
       task: this.#task,
       taskId: `${execution.id}/${this.#stage.position}/${this.#position}`,
       retries: { made: this.#attempts - 1, allowed: this.#retriesAllowed },
@@ -192,7 +176,7 @@ export class TaskRunner {
   }
 
   #change(change: (systemProperties: JsonObject) => JsonObject): void {
-    if (this.#stage.dryRun) return
+    if (this.#stage.execution.dryRun) return
     this.#instance.systemProperties = change(this.#instance.systemProperties)
     this.#stage.journal.instance(this.#instance)
   }
@@ -204,7 +188,7 @@ export class TaskRunner {
       const { [HOST_KEYS]: _hostKeys, ...rest } = this.#instance.runtimeProperties
       this.#instance.runtimeProperties = rest
     }
-    if (!this.#stage.dryRun) this.#stage.journal.instance(this.#instance)
+    if (!this.#stage.execution.dryRun) this.#stage.journal.instance(this.#instance)
   }
 
   #recordOf(status: TaskRecord['status'], outcome: Json): TaskRecord {
@@ -213,7 +197,7 @@ export class TaskRunner {
 
   #record(status: TaskRecord['status'], outcome: Json): TaskRecord {
     const record = this.#recordOf(status, outcome)
-    if (!this.#stage.dryRun) this.#stage.journal.task(record)
+    if (!this.#stage.execution.dryRun) this.#stage.journal.task(record)
     return record
   }
 

@@ -1,13 +1,11 @@
-/** `halted` is a task that neither succeeded nor failed: it will run when the execution goes on. */
-export type Verdict = 'passed' | 'failed' | 'halted'
-
 /**
  * Starts each task once all that it needs have passed, and resolves when none is left that can. It takes time in
- * proportion to the tasks and edges. If `perform` throws, it starts no more, and throws once the rest have ended.
+ * proportion to the tasks and edges. `perform` says whether a task has passed. If it throws, no more start, and the
+ * walk throws once the rest have ended.
  */
 export function walk(
   tasks: readonly { needs: readonly number[] }[],
-  perform: (position: number) => Promise<Verdict>,
+  perform: (position: number) => Promise<boolean>,
 ): Promise<void> {
   const waitingFor = tasks.map((task) => task.needs.length)
   const dependents = tasks.map((): number[] => [])
@@ -22,7 +20,7 @@ export function walk(
     const start = (position: number): void => {
       running++
       perform(position).then(
-        (verdict) => end(verdict === 'passed' && errors.length === 0 ? (dependents[position] ?? []) : []),
+        (hasPassed) => end(hasPassed && errors.length === 0 ? (dependents[position] ?? []) : []),
         (error: unknown) => {
           errors.push(error)
           end([])

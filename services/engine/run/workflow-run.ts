@@ -4,7 +4,6 @@ import { reasonToSkip } from '../../dsl/index.ts'
 import {
   blueprints,
   deployments,
-  type ExecutionRecord,
   instances,
   lockEntries,
   type ResourceRecord,
@@ -13,7 +12,6 @@ import {
   type StageRecord,
   stages,
   type TaskRecord,
-  type Transact,
 } from '../../store/index.ts'
 import { alarm } from '../clock.ts'
 import { Deployment, type LiveInstance, newInstance, withoutInstances } from '../deployment.ts'
@@ -24,10 +22,10 @@ import { LinkedController } from '../signals.ts'
 import { Slots } from '../slots.ts'
 import { operationOf, type Task } from '../workflows/graph.ts'
 import { type Outcome, type Reshape, type Run, WorkflowFailure } from '../workflows/workflow.ts'
-import type { Journal } from './journal.ts'
+import type { RunSetting } from './setting.ts'
 import { TaskRunner } from './task-runner.ts'
 import { showsDrift } from './verdicts.ts'
-import { type Verdict, walk } from './walk.ts'
+import { walk } from './walk.ts'
 
 /** Each execution has its own, so that a large one takes nothing from a small one. */
 const OPERATIONS_AT_ONCE = 100
@@ -37,29 +35,21 @@ const WAIT_AFTER_FAILURE_MS = 600_000
 /** Ends a workflow that was cancelled, or whose worker is leaving. */
 export class Halted extends Error {}
 
-export type RunSetting = {
-  engine: Engine
-  execution: ExecutionRecord
-  journal: Journal
-  write: Transact
-  /** Those that earlier runs of the execution stored. */
-  stored: StageRecord[]
-  halt: AbortSignal
-  abort: AbortSignal
-}
-
 /** Stores each stage of a workflow before it takes effect, and replays those that are stored already. */
 export class WorkflowRun implements Run {
   readonly engine: Engine
   deployment: Deployment
   readonly #setting: RunSetting
+  /** Those that earlier runs of the execution stored. */
+  readonly #stages: StageRecord[]
   readonly #skipsTold = new Set<string>()
   #next = 0
 
-  constructor(setting: RunSetting, deployment: Deployment) {
+  constructor(setting: RunSetting, deployment: Deployment, stored: StageRecord[]) {
     this.engine = setting.engine
     this.deployment = deployment
     this.#setting = setting
+    this.#stages = stored
   }
 
   get isDry(): boolean {
@@ -84,7 +74,8 @@ export class WorkflowRun implements Run {
   }
 
   async perform(name: string, build: () => Promise<Task[]> | Task[]): Promise<Outcome> {
-    const { execution, stored, halt } = this.#setting
+    const { execution, halt } = this.#setting
+    const stored = this.#stages
     const position = this.#next
     const tasks = await this.decide(name, build)
     const earlier = position < stored.length ? await stages.tasksOf(this.engine.store.sql, execution.id, position) : []
@@ -120,7 +111,7 @@ export class WorkflowRun implements Run {
     const before = this.deployment
     const staying = new Set(plan.instances.map(({ id }) => id))
     const dropped = before.instances.map(({ id }) => id).filter((id) => !staying.has(id))
-    if (!this.#setting.execution.dryRun) refuseOrphans(await this.liveResources(), new Set(dropped))
+    if (!this.isDry) refuseOrphans(await this.liveResources(), new Set(dropped))
 
     const toUpdate = new Set(outdated)
     const live = plan.instances.map(newInstance).map((fresh): LiveInstance => {
@@ -147,7 +138,7 @@ export class WorkflowRun implements Run {
   }
 
   #stored(position: number, name: string): StageRecord | undefined {
-    const stage = this.#setting.stored[position]
+    const stage = this.#stages[position]
     if (!stage || stage.name === name) return stage
     throw new WorkflowFailure(
       `It stopped at '${stage.name}', where this release of Slipway expects '${name}'. Start the workflow afresh.`,
@@ -177,27 +168,15 @@ export class WorkflowRun implements Run {
 
   /** Runs what is left of a graph, adding to `records`. False if a task was halted. */
   async #walk(position: number, tasks: Task[], records: Map<number, TaskRecord>): Promise<boolean> {
-    const { engine, execution, journal, write, abort } = this.#setting
     const patience = new LinkedController(this.#setting.halt)
     const halt = patience.signal
     let clearAlarm: (() => void) | undefined
     const slots = new Slots(OPERATIONS_AT_ONCE)
-    const stage = {
-      engine,
-      execution,
-      deployment: this.deployment,
-      journal,
-      write,
-      position,
-      dryRun: execution.dryRun,
-      slots,
-      halt,
-      abort,
-    }
+    const stage = { ...this.#setting, halt, deployment: this.deployment, position, slots }
 
     this.#tellOfSkips(tasks)
     let isWhole = true
-    await walk(tasks, async (at): Promise<Verdict> => {
+    await walk(tasks, async (at) => {
       const task = tasks[at] as Task
       const earlier = records.get(at)
       const hasEnded = earlier?.status === 'succeeded' || earlier?.status === 'failed'
@@ -205,12 +184,12 @@ export class WorkflowRun implements Run {
       if (!record) {
         records.delete(at)
         isWhole = false
-        return 'halted'
+        return false
       }
       records.set(at, record)
-      if (record.status === 'succeeded' || task.ignoreFailure) return 'passed'
-      clearAlarm ??= alarm(engine.clock, WAIT_AFTER_FAILURE_MS, () => patience.abort())
-      return 'failed'
+      if (record.status === 'succeeded' || task.ignoreFailure) return true
+      clearAlarm ??= alarm(this.engine.clock, WAIT_AFTER_FAILURE_MS, () => patience.abort())
+      return false
     }).finally(() => {
       clearAlarm?.()
       patience.detach()

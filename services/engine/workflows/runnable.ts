@@ -1,8 +1,8 @@
 import { mappedIn, shortName } from '../../dsl/index.ts'
 import { blueprints } from '../../store/index.ts'
+import { fateIn } from '../fate.ts'
 import { isPredecessor, retirementNotice } from '../predecessor.ts'
 import { Refusal } from '../refusal.ts'
-import { fateIn } from '../run/dispatch.ts'
 import type { Situation } from './workflow.ts'
 
 const OF_AN_INSTALL =

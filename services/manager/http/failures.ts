@@ -9,7 +9,6 @@ const STATUSES: Partial<Record<RefusalCode, number>> = {
   blueprint_in_use: 405,
   plugin_in_use: 405,
   conflict_error: 409,
-  unsupported_content_type_error: 415,
   too_many_requests_error: 429,
   unreachable_error: 503,
 }
