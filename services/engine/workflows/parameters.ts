@@ -41,3 +41,7 @@ export const mapping: z.ZodType<JsonObject> = z
   .default({})
 
 export const filters = { node_ids: names, node_instance_ids: names, type_names: names }
+
+/** Cloudify's own definitions use null and '' for "not given". */
+export const onlyGiven = (parameters: JsonObject): JsonObject =>
+  Object.fromEntries(Object.entries(parameters).filter(([, value]) => value !== null && value !== ''))

@@ -7,16 +7,20 @@ import { flag, mapping, names, text } from './parameters.ts'
 import { refuseUnready } from './readiness.ts'
 import { type Selection, select, withContents } from './selection.ts'
 import { bringUp, takeDown } from './transition.ts'
-import { planRefresh, planUpdate, type Target, type Update } from './update-plan.ts'
+import { planRefresh, planUpdate, type Update } from './update-plan.ts'
 import { defineWorkflow, mustSucceed, type Run, type Situation } from './workflow.ts'
 
-const parameters = z.object({
+/** Where an update leads. */
+export const updateTarget = z.object({
   blueprint_id: text.optional(),
   inputs: mapping,
   /** Without it, an input that is not given keeps its value. With it, it takes its default, as in a first install. */
   reset_inputs: flag(false),
   /** Resolves anew what the lock holds. */
   refresh_lock: flag(false),
+})
+
+const parameters = updateTarget.extend({
   reinstall_list: names,
   skip_install: flag(false),
   skip_uninstall: flag(false),
@@ -32,11 +36,7 @@ type Parameters = z.infer<typeof parameters>
 /** For a workflow that updates on its way to something else. */
 const PLAIN: Parameters = parameters.parse({ skip_drift_check: true })
 
-export function planOf(
-  situation: Situation,
-  given: Target & { refresh_lock: boolean },
-  isPreview: boolean,
-): Promise<Update> {
+export function planOf(situation: Situation, given: z.infer<typeof updateTarget>, isPreview: boolean): Promise<Update> {
   return given.refresh_lock ? planRefresh(situation, given, isPreview) : planUpdate(situation, given)
 }
 

@@ -1,11 +1,12 @@
 import type { z } from 'zod'
-import type { Json, JsonObject, LogLevel } from '../../../plugins/sdk/index.ts'
+import type { JsonObject, LogLevel } from '../../../plugins/sdk/index.ts'
 import type { Plan } from '../../dsl/index.ts'
 import type { ResourceRecord } from '../../store/index.ts'
 import type { Deployment } from '../deployment.ts'
 import type { Engine } from '../engine.ts'
 import { Refusal } from '../refusal.ts'
 import type { Task } from './graph.ts'
+import { onlyGiven } from './parameters.ts'
 
 /** A deployment as a workflow finds it. */
 export interface Situation {
@@ -63,9 +64,7 @@ export interface Workflow {
 
 export function defineWorkflow<Parameters>(definition: WorkflowDefinition<Parameters>): Workflow {
   const parse = (given: JsonObject): Parameters => {
-    // Cloudify's own definitions use null and '' for "not given".
-    const isGiven = ([, value]: [string, Json]): boolean => value !== null && value !== ''
-    const parsed = definition.parameters.safeParse(Object.fromEntries(Object.entries(given).filter(isGiven)))
+    const parsed = definition.parameters.safeParse(onlyGiven(given))
     if (parsed.success) return parsed.data
     const faults = parsed.error.issues.map(({ path, message }) => `Parameter ${path.join('.')}: ${message}.`)
     throw new Refusal('illegal_execution_parameters_error', faults.join('\n'))

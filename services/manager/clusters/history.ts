@@ -6,7 +6,7 @@ import { FaultLog } from '../../engine/fault-log.ts'
 import { isStanding } from '../../engine/ledger/clusters.ts'
 import { toResource } from '../../engine/ledger/records.ts'
 import { clusterSamples, type DeploymentRecord, deployments, resources } from '../../store/index.ts'
-import { iso } from '../http/reads.ts'
+import { iso } from '../times.ts'
 import { machinesOf, totalOf } from './machines.ts'
 
 const HOUR_MS = 60 * 60_000

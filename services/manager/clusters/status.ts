@@ -9,7 +9,7 @@ import { Refusal } from '../../engine/refusal.ts'
 import { runningVersion } from '../../engine/workflows/kubernetes-version.ts'
 import { staleMachines } from '../../engine/workflows/upgrade-plan.ts'
 import { type DeploymentRecord, etcdSnapshots, resources } from '../../store/index.ts'
-import { iso } from '../http/reads.ts'
+import { iso } from '../times.ts'
 import { kubernetesOf, standingCluster } from './kubernetes.ts'
 import { machinesOf, ofKind, totalOf } from './machines.ts'
 

@@ -3,7 +3,7 @@ import type { FilterRule } from '../../client/index.ts'
 import { flag } from '../../client/schemas/common.ts'
 import { Refusal } from '../../engine/refusal.ts'
 import { EVERYTHING, type PageRequest, type Rule } from '../../store/index.ts'
-import { parseTime } from '../access/tokens.ts'
+import { parseTime } from '../times.ts'
 
 /** The column behind a field. One that does not hold the field's text as it is says how to read a value. */
 export type Column = string | { column: string; expected: string; read: (text: string) => string | number | undefined }

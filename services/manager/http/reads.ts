@@ -2,33 +2,13 @@ import { z } from 'zod'
 import type { Listed } from '../../client/index.ts'
 import { filterRule, listOf } from '../../client/schemas/common.ts'
 import { Refusal } from '../../engine/refusal.ts'
-import type { Owned, Page, PageRequest, Reach, Rule, Visibility } from '../../store/index.ts'
+import type { Page, PageRequest, Reach, Rule } from '../../store/index.ts'
 import { reachOf } from '../access/guard.ts'
 import { type Columns, includeQuery, type ListQuery, listQuery, pageRequestOf, searchRule } from './list-query.ts'
 import { type Call, type Route, route } from './route.ts'
 
 type Shaped<View> = z.ZodType<View> & { shape: object }
 type Heading = Pick<Route, 'url' | 'summary' | 'access' | 'audited'>
-
-export const iso = (time: number): string => new Date(time).toISOString()
-
-type Ownership = {
-  tenant_name: string
-  created_by: string
-  visibility: Visibility
-  resource_availability: Visibility
-  private_resource: boolean
-}
-
-export function ownership({ tenant, createdBy, visibility }: Omit<Owned, 'createdAt'>): Ownership {
-  return {
-    tenant_name: tenant,
-    created_by: createdBy,
-    visibility,
-    resource_availability: visibility,
-    private_resource: visibility === 'private',
-  }
-}
 
 /** Cuts a view down to the fields that `_include` names. */
 function including<View extends object>(schema: Shaped<View>, include: string | undefined): (view: View) => View {

@@ -2,8 +2,9 @@ import { SLIPWAY_API } from '../../client/paths.ts'
 import { auditEntry } from '../../client/schemas/accounts.ts'
 import { audit, narrowed } from '../../store/index.ts'
 import { timeIn } from '../http/list-query.ts'
-import { iso, listRoute } from '../http/reads.ts'
+import { listRoute } from '../http/reads.ts'
 import type { Route } from '../http/route.ts'
+import { iso } from '../times.ts'
 
 export const auditRoutes: Route[] = [
   listRoute({

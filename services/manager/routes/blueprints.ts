@@ -12,7 +12,7 @@ import { getRoute, type Listing, listRoute, searchRoute } from '../http/reads.ts
 import { type Call, checked, type Route, route } from '../http/route.ts'
 import { withUpload } from '../http/uploads.ts'
 import { archiveOf } from '../package-source.ts'
-import { blueprintView, warningsOf } from './blueprint-view.ts'
+import { blueprintView, warningsOf } from '../views/blueprints.ts'
 import { downloadRoute } from './downloads.ts'
 
 const URL = `${CLOUDIFY_API}/blueprints`

@@ -3,9 +3,7 @@ import type { Deployment } from '../../client/index.ts'
 import { CLOUDIFY_API, SLIPWAY_API } from '../../client/paths.ts'
 import { byId, flag, mapping, newLabels, text, visibility } from '../../client/schemas/common.ts'
 import { deployment, lockFindings, newDeployment } from '../../client/schemas/deployments.ts'
-import type { Plan } from '../../dsl/index.ts'
 import { createDeployment, deleteDeployment, evaluateOutputs } from '../../engine/deployments.ts'
-import type { Engine } from '../../engine/engine.ts'
 import { lockOf, outdated } from '../../engine/lock/index.ts'
 import { isPredecessor } from '../../engine/predecessor.ts'
 import { found } from '../../engine/refusal.ts'
@@ -18,60 +16,14 @@ import {
   widen,
   workableDeployment,
 } from '../access/ownership.ts'
+import { refuseMissingSecrets } from '../access/secrets.ts'
 import { OWNER_COLUMNS, timeIn } from '../http/list-query.ts'
-import { getRoute, iso, type Listing, listRoute, ownership, searchRoute } from '../http/reads.ts'
+import { getRoute, type Listing, listRoute, searchRoute } from '../http/reads.ts'
 import { type Call, type Route, route } from '../http/route.ts'
-import { contentOf, plainly } from './blueprint-view.ts'
-import { findingsView } from './updates.ts'
-import { labelViews } from './labels.ts'
-import { refuseMissingSecrets } from './secrets.ts'
+import { findingsView } from '../views/changes.ts'
+import { deploymentView } from '../views/deployments.ts'
 
 const URL = `${CLOUDIFY_API}/deployments`
-
-type Outline = Pick<Plan, 'inputs' | 'outputs' | 'capabilities' | 'scalingGroups'>
-
-const OUTCOMES: Record<string, Deployment['latest_execution_status']> = {
-  terminated: 'completed',
-  failed: 'failed',
-  cancelled: 'cancelled',
-}
-
-async function deploymentView(engine: Engine, record: DeploymentRecord): Promise<Deployment | undefined> {
-  const standing = await deployments.standing<Outline>(engine.store.sql, record.uid)
-  const content = await contentOf(engine, record.blueprint)
-  if (!standing || !content) return undefined
-  const { outline, isInstalled, latestStatus } = standing
-  const outcome = latestStatus === null ? null : (OUTCOMES[latestStatus] ?? 'in_progress')
-  const isGood = isInstalled && outcome !== 'failed'
-  const scalingGroups = Object.entries(outline.scalingGroups).map(([name, { members, scaling }]) => [
-    name,
-    {
-      members,
-      properties: { default_instances: scaling.default, min_instances: scaling.min, max_instances: scaling.max },
-    },
-  ])
-  return {
-    id: record.id,
-    display_name: record.displayName,
-    blueprint_id: record.blueprintId,
-    description: record.description,
-    inputs: plainly(outline.inputs),
-    outputs: outline.outputs,
-    capabilities: outline.capabilities,
-    workflows: content.workflows,
-    groups: content.groups,
-    scaling_groups: Object.fromEntries(scalingGroups),
-    labels: await labelViews(engine, record.uid),
-    installation_status: isInstalled ? 'active' : 'inactive',
-    deployment_status: outcome === 'in_progress' ? outcome : isGood ? 'good' : 'requires_attention',
-    latest_execution: standing.latestExecution,
-    latest_execution_status: outcome,
-    site_name: null,
-    created_at: iso(record.createdAt),
-    updated_at: iso(record.updatedAt),
-    ...ownership(record),
-  }
-}
 
 const shown = async ({ engine }: Call, record: DeploymentRecord): Promise<Deployment> =>
   found(await deploymentView(engine, record), 'Deployment', record.id)

@@ -18,9 +18,10 @@ import {
 } from '../../store/index.ts'
 import { seenExecution } from '../access/ownership.ts'
 import { timeIn } from '../http/list-query.ts'
-import { iso, listRoute } from '../http/reads.ts'
+import { listRoute } from '../http/reads.ts'
 import { type Call, type Route, route, signalOf } from '../http/route.ts'
-import { executionView } from './executions.ts'
+import { iso } from '../times.ts'
+import { executionView } from '../views/executions.ts'
 
 const LOG = 'log'
 

@@ -1,45 +1,18 @@
 import { z } from 'zod'
-import type { Execution } from '../../client/index.ts'
 import { CLOUDIFY_API } from '../../client/paths.ts'
 import { byId } from '../../client/schemas/common.ts'
-import { newDeployment } from '../../client/schemas/deployments.ts'
 import { execution, executionAction, newExecution } from '../../client/schemas/executions.ts'
-import { modelOf } from '../../engine/blueprints.ts'
-import type { StoredPlan } from '../../engine/deployment.ts'
 import { actOnExecution } from '../../engine/execution-actions.ts'
-import { type ExecutionRequest, getExecution, situationOf, startExecution } from '../../engine/executions.ts'
-import { workflowOf } from '../../engine/workflows/index.ts'
-import { mapping, flag } from '../../engine/workflows/parameters.ts'
-import { planOf } from '../../engine/workflows/update.ts'
-import { type DeploymentRecord, deployments, listings } from '../../store/index.ts'
-import { changeable, seenBlueprint, seenExecution, workableDeployment } from '../access/ownership.ts'
+import { type ExecutionRequest, getExecution, startExecution } from '../../engine/executions.ts'
+import { type DeploymentRecord, listings } from '../../store/index.ts'
+import { refuseOthersThings } from '../access/executions.ts'
+import { changeable, seenExecution, workableDeployment } from '../access/ownership.ts'
 import { type Columns, flagIn, OWNER_COLUMNS, timeIn } from '../http/list-query.ts'
-import { getRoute, iso, listRoute, ownership } from '../http/reads.ts'
-import { type Call, checked, type Route, route } from '../http/route.ts'
-import { refuseOthersSecrets } from './secrets.ts'
+import { getRoute, listRoute } from '../http/reads.ts'
+import { type Call, type Route, route } from '../http/route.ts'
+import { executionView } from '../views/executions.ts'
 
 const URL = `${CLOUDIFY_API}/executions`
-
-export function executionView(row: listings.ListedExecution): Execution {
-  const { id, status, error, startedAt, endedAt } = row
-  return {
-    id,
-    workflow_id: row.workflow,
-    deployment_id: row.deploymentId,
-    blueprint_id: row.blueprintId,
-    parameters: JSON.parse(row.parameters),
-    status,
-    status_display: status === 'terminated' ? 'completed' : status,
-    error,
-    is_dry_run: row.dryRun === 1,
-    is_system_workflow: false,
-    scheduled_for: null,
-    created_at: iso(row.createdAt),
-    started_at: startedAt === null ? null : iso(startedAt),
-    ended_at: endedAt === null ? null : iso(endedAt),
-    ...ownership(row),
-  }
-}
 
 export const EXECUTION_COLUMNS: Columns = {
   _search: 'id',
@@ -49,36 +22,13 @@ export const EXECUTION_COLUMNS: Columns = {
   ...OWNER_COLUMNS,
 }
 
-const updateParameters = z.object({
-  blueprint_id: z.string().optional(),
-  inputs: mapping,
-  reset_inputs: flag(false),
-  refresh_lock: flag(false),
-})
-
-const naming = newDeployment.pick({ blueprint_id: true })
-
-/** Starts a workflow, unless that would put someone else's private blueprint or secrets to the caller's use. */
 export async function start(
   call: Call,
   deployment: DeploymentRecord,
   request: ExecutionRequest,
 ): Promise<listings.ListedExecution> {
-  const { engine, caller } = call
-  const { definition, defaults } = workflowOf(await modelOf(engine, deployment.blueprint), request.workflow)
-  const given = Object.entries({ ...defaults, ...request.parameters }).filter(
-    ([, value]) => value !== null && value !== '',
-  )
-  const update = ['update', 'upgrade_cluster'].includes(definition)
-    ? updateParameters.safeParse(Object.fromEntries(given)).data
-    : undefined
-  if (update?.blueprint_id) await seenBlueprint(call, checked(naming, update).blueprint_id)
-  await refuseOthersSecrets(call, async () => {
-    const current = await deployments.plan<StoredPlan>(engine.store.sql, deployment.uid)
-    const next = update && (await planOf(await situationOf(engine, deployment), update, true))
-    return [...current.secrets, ...(next?.plan.secrets ?? [])]
-  })
-  const { id, status } = await startExecution(engine, caller.user, deployment, request)
+  await refuseOthersThings(call, deployment, request)
+  const { id, status } = await startExecution(call.engine, call.caller.user, deployment, request)
   // As it was admitted: `cfy` prints no events of an execution that has ended by the time it is told of it.
   return { ...(await seenExecution(call, id)), status, error: '', startedAt: null, endedAt: null }
 }

@@ -1,23 +1,10 @@
 import { z } from 'zod'
-import type { Blueprint } from '../../client/index.ts'
 import { CLOUDIFY_API } from '../../client/paths.ts'
 import { id, listOf } from '../../client/schemas/common.ts'
-import type { Engine } from '../../engine/engine.ts'
 import { found } from '../../engine/refusal.ts'
 import { labels } from '../../store/index.ts'
 import { reachOf } from '../access/guard.ts'
-import { iso } from '../http/reads.ts'
 import { type Route, route } from '../http/route.ts'
-
-export async function labelViews({ store }: Engine, owner: string): Promise<Blueprint['labels']> {
-  const stored = await labels.of(store.sql, owner)
-  return stored.map(({ key, value, createdAt, createdBy }) => ({
-    key,
-    value,
-    created_at: iso(createdAt),
-    created_by: createdBy,
-  }))
-}
 
 const names = listOf(z.string())
 

@@ -1,14 +1,11 @@
 import { z } from 'zod'
-import type { JsonObject } from '../../../plugins/sdk/index.ts'
-import type { Node, NodeInstance } from '../../client/index.ts'
+import type { Node } from '../../client/index.ts'
 import { CLOUDIFY_API } from '../../client/paths.ts'
 import { text } from '../../client/schemas/common.ts'
 import { node, nodeInstance } from '../../client/schemas/deployments.ts'
-import type { Operations, Node as PlannedNode } from '../../dsl/index.ts'
-import { Deployment, type Placement } from '../../engine/deployment.ts'
+import { Deployment } from '../../engine/deployment.ts'
 import type { Engine } from '../../engine/engine.ts'
 import { found } from '../../engine/refusal.ts'
-import { hideSealed } from '../../engine/secrecy.ts'
 import {
   deployments,
   EVERYTHING,
@@ -19,65 +16,9 @@ import {
   type Reach,
 } from '../../store/index.ts'
 import { reachOf } from '../access/guard.ts'
-import { getRoute, listRoute, ownership, pageOf } from '../http/reads.ts'
+import { getRoute, listRoute, pageOf } from '../http/reads.ts'
 import type { Route } from '../http/route.ts'
-import { plainly } from './blueprint-view.ts'
-
-function operationViews(operations: Operations): JsonObject {
-  return Object.fromEntries(
-    Object.entries(operations).map(([name, { plugin, task, inputs, executor, maxRetries, retryInterval, timeout }]) => [
-      name,
-      {
-        plugin,
-        operation: task,
-        inputs: plainly(inputs),
-        executor,
-        max_retries: maxRetries ?? null,
-        retry_interval: retryInterval ?? null,
-        timeout: timeout ?? null,
-      },
-    ]),
-  )
-}
-
-type NodeRow = Pick<PlannedNode, 'id' | 'type' | 'hostId'> & {
-  deploymentId: string
-  blueprintId: string
-  planned: PlannedNode
-  deployment: Deployment
-}
-
-function nodeView({ planned, deployment }: NodeRow): Node {
-  const { id, type, scaling } = planned
-  const count = deployment.plan.counts[id] ?? scaling.default
-  const actual = deployment.instancesOf(id).length
-  return {
-    id,
-    deployment_id: deployment.record.id,
-    blueprint_id: deployment.record.blueprintId,
-    host_id: planned.hostId ?? null,
-    type,
-    type_hierarchy: planned.typeHierarchy,
-    properties: plainly(planned.properties),
-    operations: operationViews(planned.operations),
-    relationships: planned.relationships.map((relationship) => ({
-      type: relationship.type,
-      type_hierarchy: relationship.typeHierarchy,
-      target_id: relationship.target,
-      properties: plainly(relationship.properties),
-      source_operations: operationViews(relationship.sourceOperations),
-      target_operations: operationViews(relationship.targetOperations),
-    })),
-    number_of_instances: count,
-    planned_number_of_instances: count,
-    deploy_number_of_instances: scaling.default,
-    min_number_of_instances: scaling.min,
-    max_number_of_instances: scaling.max,
-    actual_number_of_instances: actual,
-    actual_planned_number_of_instances: actual,
-    ...ownership(deployment.record),
-  }
-}
+import { instanceView, type NodeRow, nodeView } from '../views/nodes.ts'
 
 /** Nodes have no table: they are read from the plans of the deployments that the request leaves in question. */
 async function pageOfNodes({ store, clock }: Engine, reach: Reach, request: PageRequest): Promise<Page<NodeRow>> {
@@ -94,28 +35,6 @@ async function pageOfNodes({ store, clock }: Engine, reach: Reach, request: Page
     await clock.sleep(0)
   }
   return pageOf(rows, request)
-}
-
-function instanceView(row: listings.ListedInstance): NodeInstance {
-  const { hostId, index, relationships, scalingGroups }: Placement = JSON.parse(row.placement)
-  return {
-    id: row.id,
-    node_id: row.nodeId,
-    deployment_id: row.deploymentId,
-    host_id: hostId ?? null,
-    index,
-    state: row.state,
-    version: row.version,
-    runtime_properties: hideSealed(JSON.parse(row.runtimeProperties)),
-    system_properties: hideSealed(JSON.parse(row.systemProperties)),
-    relationships: relationships.map(({ type, target, targetId }) => ({
-      type,
-      target_id: targetId,
-      target_name: target,
-    })),
-    scaling_groups: scalingGroups,
-    ...ownership({ ...row, createdBy: row.deploymentCreator }),
-  }
 }
 
 export const nodeRoutes: Route[] = [

@@ -10,12 +10,12 @@ import { describeCost, estimateCost } from '../../engine/cost.ts'
 import { preview } from '../../engine/preview.ts'
 import { blobs, blueprints, type DeploymentRecord, deployments } from '../../store/index.ts'
 import { own, seen, seenBlueprint } from '../access/ownership.ts'
+import { lackingSecrets } from '../access/secrets.ts'
 import { type Call, checked, type Route, route } from '../http/route.ts'
 import { withUpload } from '../http/uploads.ts'
 import { archiveOf } from '../package-source.ts'
-import { warningsOf } from './blueprint-view.ts'
-import { lackingSecrets } from './secrets.ts'
-import { changeView } from './updates.ts'
+import { warningsOf } from '../views/blueprints.ts'
+import { changeView } from '../views/changes.ts'
 
 type Question = z.infer<typeof planQuestion>
 

@@ -1,107 +1,27 @@
-import { randomUUID } from 'node:crypto'
 import { z } from 'zod'
-import type { UploadedPlugin } from '../../client/index.ts'
 import { CLOUDIFY_API, SLIPWAY_API } from '../../client/paths.ts'
 import { builtInPlugin, plugin, pluginParts, pluginResolution } from '../../client/schemas/blueprints.ts'
 import { byId, flag, newVisibility, text } from '../../client/schemas/common.ts'
 import { isImported } from '../../engine/blueprints.ts'
-import type { Engine } from '../../engine/engine.ts'
 import { newestAmong } from '../../engine/plugin-versions.ts'
 import { found, Refusal } from '../../engine/refusal.ts'
-import { needsOf } from '../../engine/wagons.ts'
-import { blobs, plugins, type Visibility } from '../../store/index.ts'
+import { blobs, plugins } from '../../store/index.ts'
 import { reachOf } from '../access/guard.ts'
 import { changeable, refuseGlobal, seen } from '../access/ownership.ts'
 import { OWNER_COLUMNS, timeIn } from '../http/list-query.ts'
-import { getRoute, iso, listRoute, ownership } from '../http/reads.ts'
-import { type Call, checked, type Route, route, signalOf } from '../http/route.ts'
+import { getRoute, listRoute } from '../http/reads.ts'
+import { type Call, checked, type Route, route } from '../http/route.ts'
 import { obtain, withUpload } from '../http/uploads.ts'
-import { packParts } from '../plugin-parts.ts'
-import { readWagon, type Wagon } from '../wagon.ts'
+import { admit } from '../plugins/admit.ts'
+import { packParts } from '../plugins/parts.ts'
+import { readWagon } from '../plugins/wagon.ts'
+import { pluginView } from '../views/plugins.ts'
 import { downloadRoute } from './downloads.ts'
 
 const URL = `${CLOUDIFY_API}/plugins`
 
-type Details = Wagon['manifest'] & { title: string; isDefinitionOnly?: boolean }
-
-function replacementOf(name: string, { manager }: Call): string | null {
-  // Python takes these spellings for one name.
-  const spelt = name.toLowerCase().replaceAll('_', '-')
-  return manager.builtInPlugins.find(({ replaces }) => replaces.includes(spelt))?.name ?? null
-}
-
-function pluginView(record: plugins.PluginRecord, call: Call): UploadedPlugin {
-  const details: Details = JSON.parse(record.details)
-  return {
-    id: record.id,
-    title: details.title,
-    package_name: record.name,
-    package_version: record.version,
-    archive_name: details.archive_name,
-    supported_platform: record.platform,
-    supported_py_versions: details.supported_python_versions,
-    ...details.build_server_os_properties,
-    wheels: details.wheels,
-    yaml_url_path: `plugin:${record.name}?version=${record.version}`,
-    installation_state: [],
-    is_runnable: details.main !== undefined || needsOf(record).wheels.length > 0,
-    replaced_by: replacementOf(record.name, call),
-    uploaded_at: iso(record.createdAt),
-    ...ownership(record),
-  }
-}
-
 async function seenPlugin({ engine, caller, params: { id } }: Call<{ id: string }>): Promise<plugins.PluginRecord> {
   return seen(caller, await plugins.find(engine.store.sql, id), 'Plugin', id)
-}
-
-async function keep({ store }: Engine, record: plugins.PluginRecord, file: string): Promise<void> {
-  // Should the manager stop in between, housekeeping collects the chunks.
-  await blobs.putFile(store, file, { holder: record.id, digest: record.digest, createdAt: record.createdAt })
-  if (await store.transaction((tx) => plugins.insert(tx, record))) return
-  await store.transaction((tx) => blobs.release(tx, record.id))
-  throw new Refusal('conflict_error', `Plugin ${record.name} ${record.version} exists already. Delete that one first.`)
-}
-
-async function refuseMisfit(call: Call, manifest: Wagon['manifest']): Promise<void> {
-  const { package_name: name, package_version: version, supported_python_versions: pythons, wheels } = manifest
-  const needs = { pythons, wheels, platform: manifest.supported_platform ?? 'any' }
-  const fault = await (await call.engine.plugins.load('wagon'))?.wagons?.faultOf(needs, signalOf(call))
-  if (!fault) return
-  const builtIn = replacementOf(name, call)
-  const hint = builtIn ? ` The built-in plugin ${builtIn} does its job, and needs no upload.` : ''
-  throw new Refusal(
-    'invalid_plugin_error',
-    `The wagon of ${name} ${version} cannot run on this manager. ${fault}\nTo have only its node types, upload it with --types-only.${hint}`,
-  )
-}
-
-async function admit(
-  call: Call,
-  { manifest, definition, archive }: Wagon,
-  given: { title?: string | undefined; visibility: Visibility; types_only: boolean },
-): Promise<UploadedPlugin> {
-  const { engine, caller } = call
-  const { title = manifest.package_name, visibility, types_only: isDefinitionOnly } = given
-  if (!isDefinitionOnly && manifest.wheels.length > 0) await refuseMisfit(call, manifest)
-  if (manifest.main && (await engine.plugins.load(manifest.package_name))) {
-    throw new Refusal('conflict_error', `${manifest.package_name} is built in. Give slipway.iaas another name.`)
-  }
-  const record = {
-    id: randomUUID(),
-    tenant: caller.tenant,
-    name: manifest.package_name,
-    version: manifest.package_version,
-    platform: manifest.supported_platform ?? 'any',
-    digest: await blobs.digestOfFile(archive),
-    definition,
-    details: JSON.stringify({ ...manifest, title, isDefinitionOnly } satisfies Details),
-    visibility,
-    createdBy: caller.user,
-    createdAt: engine.clock.now(),
-  }
-  await keep(engine, record, archive)
-  return pluginView(record, call)
 }
 
 export const pluginRoutes: Route[] = [

@@ -5,11 +5,11 @@ import { loginCode, session } from '../../client/schemas/accounts.ts'
 import { text } from '../../client/schemas/common.ts'
 import { Refusal } from '../../engine/refusal.ts'
 import { sessions } from '../../store/index.ts'
+import { changeAccounts } from '../access/changes.ts'
 import { forbidden } from '../access/guard.ts'
 import { type Holder, issueCode, noCookie, openSession, redeemCode, sessionHashOf } from '../access/sessions.ts'
-import { iso } from '../http/reads.ts'
 import { type Call, type Route, route } from '../http/route.ts'
-import { changeAccounts } from './tenants.ts'
+import { iso } from '../times.ts'
 
 const URL = `${SLIPWAY_API}/session`
 

@@ -6,6 +6,7 @@ import { membership, tenant, tenantRole } from '../../client/schemas/accounts.ts
 import { flag, name } from '../../client/schemas/common.ts'
 import { found, Refusal } from '../../engine/refusal.ts'
 import { accounts, DEFAULT_TENANT, narrowed, type Sql } from '../../store/index.ts'
+import { changeAccounts } from '../access/changes.ts'
 import { timeIn } from '../http/list-query.ts'
 import { listRoute } from '../http/reads.ts'
 import { type Call, type Route, route } from '../http/route.ts'
@@ -15,16 +16,6 @@ const URL = `${CLOUDIFY_API}/tenants`
 const byName = z.object({ name })
 
 export const withData = z.object({ _get_data: flag })
-
-/** Every change to who may do what goes through here, so that it counts from the next request. */
-export async function changeAccounts<Result>(
-  { engine, manager }: Call,
-  work: (tx: Sql) => Promise<Result>,
-): Promise<Result> {
-  const result = await engine.store.transaction(work)
-  manager.authenticator.accountsChanged()
-  return result
-}
 
 /** Roles by name, as Cloudify gives them with `_get_data`. */
 export const expandedRoles = (roles: Record<string, string>): JsonObject =>

@@ -5,12 +5,13 @@ import { byId } from '../../client/schemas/common.ts'
 import type { Engine } from '../../engine/engine.ts'
 import { found } from '../../engine/refusal.ts'
 import { accounts, deployments, narrowed, tokens } from '../../store/index.ts'
+import { changeAccounts } from '../access/changes.ts'
 import { workableDeployment } from '../access/ownership.ts'
-import { expiryOf, issueToken } from '../access/tokens.ts'
+import { issueToken } from '../access/tokens.ts'
 import { timeIn } from '../http/list-query.ts'
-import { getRoute, iso, listRoute } from '../http/reads.ts'
+import { getRoute, listRoute } from '../http/reads.ts'
 import { type Call, type Route, route } from '../http/route.ts'
-import { changeAccounts } from './tenants.ts'
+import { expiryOf, iso } from '../times.ts'
 
 const URL = `${CLOUDIFY_API}/tokens`
 

@@ -1,21 +1,21 @@
 import { randomUUID } from 'node:crypto'
 import type { JsonObject } from '../../../plugins/sdk/index.ts'
-import type { Change, LockFindings, Update } from '../../client/index.ts'
+import type { Change, Update } from '../../client/index.ts'
 import { CLOUDIFY_API } from '../../client/paths.ts'
 import { byId } from '../../client/schemas/common.ts'
 import { newUpdate, update } from '../../client/schemas/deployments.ts'
-import { plain } from '../../dsl/index.ts'
 import type { Engine } from '../../engine/engine.ts'
 import { situationOf } from '../../engine/executions.ts'
-import type { Findings } from '../../engine/lock/survey.ts'
 import { found } from '../../engine/refusal.ts'
-import type { Change as PlannedChange } from '../../engine/workflows/difference.ts'
 import { planOf } from '../../engine/workflows/update.ts'
 import { listings, updates } from '../../store/index.ts'
 import { seenBlueprint, seenExecution, workableDeployment } from '../access/ownership.ts'
-import { getRoute, iso, listRoute, ownership } from '../http/reads.ts'
+import { getRoute, listRoute } from '../http/reads.ts'
 import { type Route, route } from '../http/route.ts'
-import { plainly } from './blueprint-view.ts'
+import { iso } from '../times.ts'
+import { plainly } from '../views/blueprints.ts'
+import { changeView, findingsView } from '../views/changes.ts'
+import { ownership } from '../views/ownership.ts'
 import { EXECUTION_COLUMNS, start } from './executions.ts'
 
 const URL = `${CLOUDIFY_API}/deployment-updates`
@@ -25,25 +25,6 @@ type Intent = Pick<
   Update,
   'old_blueprint_id' | 'new_blueprint_id' | 'old_inputs' | 'new_inputs' | 'changes' | 'moves' | 'warnings'
 >
-
-export function changeView({ properties, ...change }: PlannedChange): Change {
-  return {
-    ...change,
-    properties: properties.map(({ property, before, after, forcesReplacement }) => ({
-      property,
-      ...(before !== undefined && { before: plain(before) }),
-      ...(after !== undefined && { after: plain(after) }),
-      forces_replacement: forcesReplacement,
-    })),
-  }
-}
-
-export function findingsView({ moves = [], warnings = [] }: Partial<Findings>): LockFindings {
-  return {
-    moves: moves.map(({ name, locked, upstream, movedBy }) => ({ name, locked, upstream, moved_by: movedBy })),
-    warnings,
-  }
-}
 
 /** The changes as Cloudify tells them: by node, not by instance. */
 function stepsOf(changes: Change[]): Update['steps'] {

@@ -5,12 +5,14 @@ import { newUser, password, user, username, userRole } from '../../client/schema
 import { found, Refusal } from '../../engine/refusal.ts'
 import { accounts, type Sql, sessions } from '../../store/index.ts'
 import { ADMIN } from '../access/admin.ts'
+import { changeAccounts } from '../access/changes.ts'
 import { authorize } from '../access/guard.ts'
 import { hashPassword } from '../access/passwords.ts'
 import { timeIn } from '../http/list-query.ts'
-import { iso, listRoute } from '../http/reads.ts'
+import { listRoute } from '../http/reads.ts'
 import { type Call, type Route, route } from '../http/route.ts'
-import { changeAccounts, expandedRoles, withData } from './tenants.ts'
+import { iso } from '../times.ts'
+import { expandedRoles, withData } from './tenants.ts'
 
 const URL = `${CLOUDIFY_API}/users`
 

@@ -1,8 +1,8 @@
 import { stat } from 'node:fs/promises'
 import { join, normalize } from 'node:path'
 import { z } from 'zod'
-import { text } from '../client/schemas/common.ts'
-import { Refusal } from '../engine/refusal.ts'
+import { text } from '../../client/schemas/common.ts'
+import { Refusal } from '../../engine/refusal.ts'
 
 /** An npm package's package.json, when the package is an IaaS plugin. */
 const manifest = z.object({

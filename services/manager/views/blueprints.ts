@@ -6,8 +6,9 @@ import type { Engine } from '../../engine/engine.ts'
 import { Refusal } from '../../engine/refusal.ts'
 import { WORKFLOWS, workflowOf } from '../../engine/workflows/index.ts'
 import { type BlueprintRecord, blueprints } from '../../store/index.ts'
-import { iso, ownership } from '../http/reads.ts'
+import { iso } from '../times.ts'
 import { labelViews } from './labels.ts'
+import { ownership } from './ownership.ts'
 
 /** What the API shows of a blueprint's content, on the blueprint and on each of its deployments. */
 type Content = { plan: Omit<Blueprint['plan'], 'description'>; workflows: Workflow[]; groups: JsonObject }

@@ -2,10 +2,10 @@ import { createWriteStream } from 'node:fs'
 import { mkdir, rename, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { pipeline } from 'node:stream/promises'
-import type { PluginParts } from '../client/index.ts'
-import { packFolder } from '../packages/index.ts'
-import type { Call } from './http/route.ts'
-import { obtain, type Received } from './http/uploads.ts'
+import type { PluginParts } from '../../client/index.ts'
+import { packFolder } from '../../packages/index.ts'
+import type { Call } from '../http/route.ts'
+import { obtain, type Received } from '../http/uploads.ts'
 
 /** Makes one archive of a wagon and its YAML, as a command line would have before it sent them. */
 export async function packParts(call: Call, received: Received, parts: PluginParts): Promise<string> {
