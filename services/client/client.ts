@@ -1,5 +1,6 @@
 import type { JsonObject, Resource, ResourceKind } from '../../plugins/sdk/index.ts'
-import { type Connection, type Options, type Query, type Upload, unless } from './connection.ts'
+import { type Connection, type Options, type Query, unless } from './connection.ts'
+import type { Upload } from './content.ts'
 import { CLOUDIFY_API, cloudify, slipway } from './paths.ts'
 import type * as api from './schemas/index.ts'
 

@@ -1,4 +1,5 @@
 import type { JsonObject } from '../../plugins/sdk/index.ts'
+import { contentOf, encode, type Upload } from './content.ts'
 import { SESSION_HEADER } from './paths.ts'
 import type { Failure } from './schemas/index.ts'
 import type { Incoming, Outgoing, Transport } from './transport.ts'
@@ -13,9 +14,6 @@ type Proof = Credentials | { session: string } | undefined
 type Scalar = string | number | boolean
 
 export type Query = Record<string, Scalar | Scalar[] | undefined>
-
-/** Bytes to send, whose number is known. A browser can send only a Blob, and tells how far it is. */
-export type Upload = { size: number; content: AsyncIterable<Uint8Array> | Blob; onProgress?: Outgoing['onProgress'] }
 
 export type Options = {
   query?: Query | undefined
@@ -55,8 +53,6 @@ export class Unreachable extends Error {
 
 /** A stream has a line every two seconds, even when nothing happens. */
 const STREAM_SILENCE_MS = 30_000
-
-const encode = (text: string): Uint8Array<ArrayBuffer> => new TextEncoder().encode(text)
 
 function headersOf(proof: Proof): Record<string, string> {
   if (!proof) return {}
@@ -142,28 +138,6 @@ export class Connection {
       throw new Unreachable(this.url, new Error('what is there does not speak JSON'))
     }
   }
-}
-
-function contentOf(
-  body: unknown,
-  upload: Upload | undefined,
-): { type: string; size: number; body: Outgoing['body'] } | undefined {
-  if (body === undefined) return upload && { type: 'application/octet-stream', size: upload.size, body: upload.content }
-  const json = JSON.stringify(body)
-  if (!upload) return { type: 'application/json', size: encode(json).length, body: json }
-
-  const boundary = crypto.getRandomValues(new Uint32Array(4)).join('-')
-  const part = (name: string): string => `--${boundary}\r\nContent-Disposition: form-data; name=${name}\r\n\r\n`
-  const head = encode(`${part('"params"')}${json}\r\n${part('"blueprint_archive"; filename="package"')}`)
-  const tail = encode(`\r\n--${boundary}--\r\n`)
-  async function* form(content: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
-    yield head
-    yield* content
-    yield tail
-  }
-  const size = head.length + upload.size + tail.length
-  const parts = 'stream' in upload.content ? new Blob([head, upload.content, tail]) : form(upload.content)
-  return { type: `multipart/form-data; boundary=${boundary}`, size, body: parts }
 }
 
 /** Undefined when the manager refuses with that code. */

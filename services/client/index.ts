@@ -6,9 +6,9 @@ export {
   type Credentials,
   type Query,
   Unreachable,
-  type Upload,
   unless,
 } from './connection.ts'
+export type { Upload } from './content.ts'
 export { remoteLedger } from './remote-ledger.ts'
 export type * from './schemas/index.ts'
 export type { Incoming, Outgoing, Transport } from './transport.ts'

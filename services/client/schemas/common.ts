@@ -12,6 +12,8 @@ export const id = z.string().regex(/^(?!\.+$)[\w.-]{1,256}$/, 'expected up to 25
 
 export const name = id.regex(/^[a-z]/i, 'expected a letter first')
 
+export const webUrl = z.url({ protocol: /^https?$/, error: 'expected an http or https URL' })
+
 export const byId = z.object({ id })
 
 export const text = z
@@ -69,6 +71,9 @@ export const listOf = <Item>(item: z.ZodType<Item>): z.ZodType<Listed<Item>> =>
       filtered: z.null(),
     }),
   })
+
+/** A list of Slipway's own, which has no pages. */
+export const itemsOf = <Item>(item: z.ZodType<Item>): z.ZodType<{ items: Item[] }> => z.object({ items: z.array(item) })
 
 export const filterRule = z.object({
   key: id,

@@ -1,9 +1,11 @@
 import { z } from 'zod'
 import type { Listed } from '../../client/index.ts'
-import { filterRule, listOf } from '../../client/schemas/common.ts'
+import { byId, filterRule, listOf } from '../../client/schemas/common.ts'
+import type { Engine } from '../../engine/engine.ts'
 import { Refusal } from '../../engine/refusal.ts'
-import type { Page, PageRequest, Reach, Rule } from '../../store/index.ts'
+import type { DeploymentRecord, Page, PageRequest, Reach, Rule } from '../../store/index.ts'
 import { reachOf } from '../access/guard.ts'
+import { seenDeployment } from '../access/ownership.ts'
 import { type Columns, includeQuery, type ListQuery, listQuery, pageRequestOf, searchRule } from './list-query.ts'
 import { type Call, type Route, route } from './route.ts'
 
@@ -33,6 +35,22 @@ export function getRoute<Params, View extends object>(
   const handle = async (call: Call<Params, z.infer<typeof includeQuery>>): Promise<View> =>
     including(item, call.query._include)(await read(call))
   return route({ method: 'GET', ...heading, query: includeQuery, reply: item, handle })
+}
+
+/** What anyone who sees a deployment may read of it. The path names it as `:id`. */
+export function deploymentReadRoute<Query, Reply>(
+  definition: Pick<Route<unknown, Query, unknown, Reply>, 'url' | 'summary' | 'query' | 'reply'> & {
+    read: (engine: Engine, deployment: DeploymentRecord, query: Query) => Promise<NoInfer<Reply>>
+  },
+): Route {
+  const { read, ...heading } = definition
+  return route({
+    method: 'GET',
+    access: 'viewer',
+    params: byId,
+    ...heading,
+    handle: async (call) => read(call.engine, await seenDeployment(call, call.params.id), call.query),
+  })
 }
 
 type ListCall = Call<unknown, ListQuery>

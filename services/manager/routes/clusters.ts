@@ -10,10 +10,10 @@ import {
   mixedImage,
   nodeLoad,
   poolBounds,
-  resource,
   upgrade,
 } from '../../client/schemas/clusters.ts'
-import { byId, id, mapping, text } from '../../client/schemas/common.ts'
+import { byId, id, itemsOf, mapping, text } from '../../client/schemas/common.ts'
+import { resource } from '../../client/schemas/ledger.ts'
 import { situationOf } from '../../engine/executions.ts'
 import { isAttachedCluster } from '../../engine/ledger/clusters.ts'
 import { setPoolBounds } from '../../engine/ledger/pool-bounds.ts'
@@ -28,6 +28,7 @@ import { mixedImagesIn } from '../clusters/images.ts'
 import { kubernetesOf, standingCluster } from '../clusters/kubernetes.ts'
 import { loadsOf } from '../clusters/loads.ts'
 import { clusterStatus } from '../clusters/status.ts'
+import { deploymentReadRoute } from '../http/reads.ts'
 import { checked, type Route, route } from '../http/route.ts'
 import { withUpload } from '../http/uploads.ts'
 import { expiryOf, iso } from '../times.ts'
@@ -38,74 +39,47 @@ const DEPLOYMENT = `${SLIPWAY_API}/deployments/:id`
 const USUAL_LIFE = '+24h'
 
 export const clusterRoutes: Route[] = [
-  route({
-    method: 'GET',
+  deploymentReadRoute({
     url: `${DEPLOYMENT}/cluster`,
     summary: "Get a cluster's pools, machines, cost, pending pods, decisions, load balancers and volumes",
-    access: 'viewer',
-    params: byId,
     reply: cluster,
-    handle: async (call) => clusterStatus(call.engine, await seenDeployment(call, call.params.id)),
+    read: clusterStatus,
   }),
-  route({
-    method: 'GET',
+  deploymentReadRoute({
     url: `${DEPLOYMENT}/cluster/loads`,
     summary: "Get what some nodes' pods have requested",
-    access: 'viewer',
-    params: byId,
     query: loadsQuery,
-    reply: z.object({ items: z.array(nodeLoad) }),
-    async handle(call) {
-      const kubernetes = await kubernetesOf(call.engine, await seenDeployment(call, call.params.id))
-      return { items: await loadsOf(kubernetes, call.query.node) }
-    },
-  }),
-  route({
-    method: 'GET',
-    url: `${DEPLOYMENT}/cluster/history`,
-    summary: "Get a cluster's size and cost over time",
-    access: 'viewer',
-    params: byId,
-    query: historyQuery,
-    reply: z.object({ items: z.array(clusterSample) }),
-    async handle(call) {
-      const deployment = await seenDeployment(call, call.params.id)
-      return { items: await historyOf(call.engine, deployment, call.query.hours) }
-    },
-  }),
-  route({
-    method: 'GET',
-    url: `${DEPLOYMENT}/cluster/mixed-images`,
-    summary: "Get the tags that a cluster's pods run at more than one digest",
-    access: 'viewer',
-    params: byId,
-    reply: z.object({ items: z.array(mixedImage) }),
-    handle: async (call) => ({
-      items: await mixedImagesIn(await kubernetesOf(call.engine, await seenDeployment(call, call.params.id))),
+    reply: itemsOf(nodeLoad),
+    read: async (engine, deployment, { node }) => ({
+      items: await loadsOf(await kubernetesOf(engine, deployment), node),
     }),
   }),
-  route({
-    method: 'GET',
+  deploymentReadRoute({
+    url: `${DEPLOYMENT}/cluster/history`,
+    summary: "Get a cluster's size and cost over time",
+    query: historyQuery,
+    reply: itemsOf(clusterSample),
+    read: async (engine, deployment, { hours }) => ({ items: await historyOf(engine, deployment, hours) }),
+  }),
+  deploymentReadRoute({
+    url: `${DEPLOYMENT}/cluster/mixed-images`,
+    summary: "Get the tags that a cluster's pods run at more than one digest",
+    reply: itemsOf(mixedImage),
+    read: async (engine, deployment) => ({ items: await mixedImagesIn(await kubernetesOf(engine, deployment)) }),
+  }),
+  deploymentReadRoute({
     url: `${DEPLOYMENT}/cluster/snapshots`,
     summary: "List a cluster's etcd snapshots",
-    access: 'viewer',
-    params: byId,
-    reply: z.object({ items: z.array(etcdSnapshot) }),
-    async handle(call) {
-      const all = await etcdSnapshots.ofDeployment(
-        call.engine.store.sql,
-        (await seenDeployment(call, call.params.id)).uid,
-      )
-      return {
-        items: all.map(({ id, at, reason, kubernetesVersion, size }) => ({
-          id,
-          taken_at: iso(at),
-          reason,
-          kubernetes_version: kubernetesVersion,
-          size,
-        })),
-      }
-    },
+    reply: itemsOf(etcdSnapshot),
+    read: async ({ store }, { uid }) => ({
+      items: (await etcdSnapshots.ofDeployment(store.sql, uid)).map(({ id, at, reason, kubernetesVersion, size }) => ({
+        id,
+        taken_at: iso(at),
+        reason,
+        kubernetes_version: kubernetesVersion,
+        size,
+      })),
+    }),
   }),
   route({
     method: 'POST',

@@ -18,7 +18,7 @@ import {
 } from '../access/ownership.ts'
 import { refuseMissingSecrets } from '../access/secrets.ts'
 import { OWNER_COLUMNS, timeIn } from '../http/list-query.ts'
-import { getRoute, type Listing, listRoute, searchRoute } from '../http/reads.ts'
+import { deploymentReadRoute, getRoute, type Listing, listRoute, searchRoute } from '../http/reads.ts'
 import { type Call, type Route, route } from '../http/route.ts'
 import { findingsView } from '../views/changes.ts'
 import { deploymentView } from '../views/deployments.ts'
@@ -59,27 +59,21 @@ export const deploymentRoutes: Route[] = [
     read: async (call) => shown(call, await seenDeployment(call, call.params.id)),
   }),
   ...(['outputs', 'capabilities'] as const).map((section) =>
-    route({
-      method: 'GET',
+    deploymentReadRoute({
       url: `${URL}/:id/${section}`,
       summary: `Evaluate a deployment's ${section}`,
-      access: 'viewer',
-      params: byId,
       reply: z.object({ deployment_id: z.string(), outputs: mapping.optional(), capabilities: mapping.optional() }),
-      async handle(call) {
-        const record = await seenDeployment(call, call.params.id)
-        return { deployment_id: record.id, [section]: await evaluateOutputs(call.engine, record, section) }
-      },
+      read: async (engine, record) => ({
+        deployment_id: record.id,
+        [section]: await evaluateOutputs(engine, record, section),
+      }),
     }),
   ),
-  route({
-    method: 'GET',
+  deploymentReadRoute({
     url: `${SLIPWAY_API}/deployments/:id/lock`,
     summary: 'Get every version that a deployment resolved',
-    access: 'viewer',
-    params: byId,
     reply: mapping,
-    handle: async (call) => lockOf(call.engine, await seenDeployment(call, call.params.id)),
+    read: lockOf,
   }),
   route({
     method: 'GET',

@@ -1,14 +1,8 @@
 import { z } from 'zod'
 import { areNeighbours, FIRST_VERSION, VERSION } from '../../../plugins/sdk/release.ts'
 import { SLIPWAY_API } from '../../client/paths.ts'
-import {
-  adoption,
-  ledgerUpdate,
-  resource,
-  resourceRequest,
-  sweep as sweepReply,
-} from '../../client/schemas/clusters.ts'
-import { byId, flag, id } from '../../client/schemas/common.ts'
+import { byId, flag, id, itemsOf } from '../../client/schemas/common.ts'
+import { adoption, ledgerUpdate, resource, resourceRequest, sweep as sweepReply } from '../../client/schemas/ledger.ts'
 import { releaseResource, requestCheck, requestResource, watchResources } from '../../engine/ledger/provider-ledger.ts'
 import { toResource } from '../../engine/ledger/records.ts'
 import { sweep } from '../../engine/ledger/strays.ts'
@@ -17,6 +11,7 @@ import { deployments, maySee, type ResourceRecord, resources } from '../../store
 import { reachOf } from '../access/guard.ts'
 import { seenDeployment, workableDeployment } from '../access/ownership.ts'
 import { refuseIfIdle } from '../http/mount.ts'
+import { deploymentReadRoute } from '../http/reads.ts'
 import { type Call, type Route, route, signalOf } from '../http/route.ts'
 
 const DEPLOYMENT = `${SLIPWAY_API}/deployments/:id`
@@ -59,7 +54,7 @@ export const ledgerRoutes: Route[] = [
     summary: 'List the live resources in the ledger',
     access: 'viewer',
     query: filter,
-    reply: z.object({ items: z.array(resource) }),
+    reply: itemsOf(resource),
     handle: async (call) => ({ items: (await seenResources(call)).map(toResource) }),
   }),
   route({
@@ -97,17 +92,13 @@ export const ledgerRoutes: Route[] = [
       return watchResources(call.engine, (await seenDeployment(call, call.params.id)).uid, signalOf(call))
     },
   }),
-  route({
-    method: 'GET',
+  deploymentReadRoute({
     url: `${DEPLOYMENT}/retained`,
     summary: 'List the disks and snapshots that an uninstall kept, because they were under Retain',
-    access: 'viewer',
-    params: byId,
-    reply: z.object({ items: z.array(resource) }),
-    async handle(call) {
-      const left = await resources.abandoned(call.engine.store.sql, (await seenDeployment(call, call.params.id)).uid)
-      return { items: left.filter(isMadeHere).map(toResource) }
-    },
+    reply: itemsOf(resource),
+    read: async ({ store }, { uid }) => ({
+      items: (await resources.abandoned(store.sql, uid)).filter(isMadeHere).map(toResource),
+    }),
   }),
   route({
     method: 'POST',

@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { z } from 'zod'
 import { SLIPWAY_API } from '../../client/paths.ts'
 import { shippedBlueprint, stagedPackage, stageParams } from '../../client/schemas/blueprints.ts'
-import { byId } from '../../client/schemas/common.ts'
+import { byId, itemsOf } from '../../client/schemas/common.ts'
 import { isUsersFault } from '../../engine/parsing.ts'
 import { Refusal } from '../../engine/refusal.ts'
 import { shippedBlueprints, unpack, type YamlFile, yamlFilesOf } from '../../packages/index.ts'
@@ -30,7 +30,7 @@ export const packageRoutes: Route[] = [
     url: `${SLIPWAY_API}/shipped-blueprints`,
     summary: 'List the blueprints that come with Slipway',
     access: 'viewer',
-    reply: z.object({ items: z.array(shippedBlueprint) }),
+    reply: itemsOf(shippedBlueprint),
     handle: async () => ({ items: (await shippedBlueprints()).map(({ folder: _folder, ...shown }) => shown) }),
   }),
   route({

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { CLOUDIFY_API, SLIPWAY_API } from '../../client/paths.ts'
-import { builtInPlugin, plugin, pluginParts, pluginResolution } from '../../client/schemas/blueprints.ts'
-import { byId, flag, newVisibility, text } from '../../client/schemas/common.ts'
+import { byId, flag, itemsOf, newVisibility, text } from '../../client/schemas/common.ts'
+import { builtInPlugin, plugin, pluginParts, pluginResolution } from '../../client/schemas/plugins.ts'
 import { isImported } from '../../engine/blueprints.ts'
 import { newestAmong } from '../../engine/plugin-versions.ts'
 import { found, Refusal } from '../../engine/refusal.ts'
@@ -107,7 +107,7 @@ export const pluginRoutes: Route[] = [
     url: `${SLIPWAY_API}/built-in-plugins`,
     summary: 'List the built-in plugins',
     access: 'viewer',
-    reply: z.object({ items: z.array(builtInPlugin) }),
+    reply: itemsOf(builtInPlugin),
     handle: async ({ manager }) => ({
       items: manager.builtInPlugins.map(({ name, description, replaces }) => ({ name, description, replaces })),
     }),
