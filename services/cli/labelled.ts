@@ -1,6 +1,7 @@
 import type { Client, Visibility } from '../client/index.ts'
+import { callCommand } from './call-command.ts'
 import { parseLabels } from './labels.ts'
-import { callCommand, VISIBILITY_FLAG } from './listing.ts'
+import { VISIBILITY_FLAG } from './listing.ts'
 import { CliError, type Group } from './spec.ts'
 import { table } from './terminal/output.ts'
 

@@ -1,7 +1,7 @@
 import type { Client, FilterRule, Listed, Query } from '../client/index.ts'
 import { parseRule } from './labels.ts'
 import { type Flag, flag, type Spec } from './spec.ts'
-import { outline, table } from './terminal/output.ts'
+import { table } from './terminal/output.ts'
 
 type ListOptions = {
   sortBy?: string
@@ -81,23 +81,6 @@ export function listCommand<Item, Row extends Record<string, unknown>>(listing: 
       const { total, offset } = metadata.pagination
       if (offset + rows.length < total)
         session.out.notice(`That is ${rows.length} of ${total}. For the next, add -o ${offset + rows.length}.`)
-    },
-  }
-}
-
-type OneCall<Given, Item> = Omit<Spec, 'run'> & {
-  call: (client: Client, given: Given) => Promise<Item>
-  /** Left out, every field is printed. */
-  text?: (item: Item, given: Given) => string
-}
-
-/** A command that asks the manager for one thing, and prints the answer. */
-export function callCommand<Given, Item extends object>({ call, text, ...spec }: OneCall<Given, Item>): Spec<Given> {
-  return {
-    ...spec,
-    async run(given, session) {
-      const item = await call(await session.client(), given)
-      session.out.result(item, text ? text(item, given) : outline(item))
     },
   }
 }

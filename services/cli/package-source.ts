@@ -2,11 +2,11 @@ import { createWriteStream, existsSync } from 'node:fs'
 import { stat } from 'node:fs/promises'
 import { basename, dirname, join, resolve } from 'node:path'
 import { pipeline } from 'node:stream/promises'
-import type { JsonObject } from '../../plugins/sdk/index.ts'
+import type { UploadedBlueprint, UploadParams } from '../client/index.ts'
 import { SHIPPED } from '../packages/shipped.ts'
 import type { Session } from './session.ts'
 import { CliError, flag } from './spec.ts'
-import { withFolder } from './upload.ts'
+import { uploading, withFolder } from './upload.ts'
 
 export type Naming = { blueprintId?: string | undefined; blueprintFilename?: string | undefined }
 
@@ -15,20 +15,12 @@ export const FILENAME_FLAG = flag(
   "The package's main file (default: blueprint.yaml)",
 )
 export const BLUEPRINT_ID_FLAG = flag('-b, --blueprint-id <id>', "The blueprint's id (default: the package's name)")
-export const INPUTS_FLAG = flag('-i, --inputs <inputs>', 'name=value, a YAML or JSON file, or a folder of them', {
-  repeats: true,
-})
-
 /** A package as its user named it: a folder, a main file in one, an archive, or an archive's URL. */
 export type Source = { kind: 'folder' | 'archive' | 'url'; location: string; mainFile: string | undefined; id: string }
 
 const SHIPPED_PREFIX = 'slipway:'
 const ARCHIVE_ENDING = /\.(tar(\.gz|\.bz2)?|tgz|zip)$/i
 const YAML_ENDING = /\.ya?ml$/i
-
-export async function readValues(args: string[]): Promise<JsonObject> {
-  return args.length === 0 ? {} : (await import('../packages/inputs.ts')).readInputs(args)
-}
 
 /** As cfy derives it, and then made fit to be an id. */
 function defaultId(name: string, mainFile: string | undefined): string {
@@ -91,4 +83,23 @@ export function withArchive<Result>(
       })
     return work(file)
   })
+}
+
+/** The manager unescapes it, since cfy escapes it. */
+export const mainFileParam = ({ mainFile }: Source): string | undefined => mainFile && encodeURI(mainFile)
+
+/** Uploads the archive of a source as a blueprint, and prints its warnings. */
+export async function uploadBlueprint(
+  session: Session,
+  source: Source,
+  file: string,
+  traits: Pick<UploadParams, 'labels' | 'visibility'>,
+): Promise<UploadedBlueprint> {
+  const { blueprints } = await session.client()
+  const params = { application_file_name: mainFileParam(source), ...traits }
+  const blueprint = await uploading(session, file, (upload) =>
+    blueprints.upload(source.id, params, upload, session.interrupted),
+  )
+  for (const warning of blueprint.warnings) session.out.notice(warning)
+  return blueprint
 }

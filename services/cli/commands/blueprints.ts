@@ -1,20 +1,20 @@
 import type { Visibility } from '../../client/index.ts'
+import { callCommand } from '../call-command.ts'
 import { labelledCommands } from '../labelled.ts'
 import { parseLabels } from '../labels.ts'
-import { callCommand, labelsAsText, listCommand, RULE_FLAGS, VISIBILITY_FLAG } from '../listing.ts'
+import { labelsAsText, listCommand, RULE_FLAGS, VISIBILITY_FLAG } from '../listing.ts'
 import { type Offline, OFFLINE_FLAGS, readOffline } from '../offline.ts'
 import {
   BLUEPRINT_ID_FLAG,
   FILENAME_FLAG,
-  INPUTS_FLAG,
   type Naming,
-  readValues,
   sourceOf,
+  uploadBlueprint,
   withArchive,
 } from '../package-source.ts'
 import { flag, type Group, type Spec, tolerated } from '../spec.ts'
 import { outline, table } from '../terminal/output.ts'
-import { uploading } from '../upload.ts'
+import { INPUTS_FLAG, readValues } from '../values.ts'
 import { validate } from './validate.ts'
 
 const inspect: Spec<Offline & { inputs: string[] }> = {
@@ -55,16 +55,10 @@ const upload: Spec<Naming & { path: string; labels?: string; visibility?: Visibi
   examples: ['blueprints upload slipway:hello', 'blueprints upload app.tar.gz -n aws.yaml -b app --labels env:dev'],
   async run(given, session) {
     const source = await sourceOf(given.path, given)
-    const params = {
-      application_file_name: source.mainFile && encodeURI(source.mainFile),
-      labels: parseLabels(given.labels),
-      visibility: given.visibility,
-    }
-    const { blueprints } = await session.client()
-    const blueprint = await withArchive(session, source, (file) =>
-      uploading(session, file, (content) => blueprints.upload(source.id, params, content, session.interrupted)),
-    )
-    for (const warning of blueprint.warnings) session.out.notice(warning)
+    const traits = { labels: parseLabels(given.labels), visibility: given.visibility }
+    // Looked for first, since packing or downloading may take long.
+    await session.client()
+    const blueprint = await withArchive(session, source, (file) => uploadBlueprint(session, source, file, traits))
     session.out.result(blueprint, `Uploaded blueprint ${blueprint.id}.`)
   },
 }

@@ -1,12 +1,13 @@
 import type { JsonObject } from '../../../plugins/sdk/index.ts'
 import type { Execution, Upgrade } from '../../client/index.ts'
 import { FOLLOW_FLAGS, type Following, followToSuccess } from '../follow.ts'
-import { INPUTS_FLAG, readValues } from '../package-source.ts'
 import type { Session } from '../session.ts'
 import { CliError, flag, type Spec } from '../spec.ts'
 import { canAsk, confirm } from '../terminal/ask.ts'
 import { printChanges, printMoves } from '../terminal/changes.ts'
 import { table } from '../terminal/output.ts'
+import { INPUTS_FLAG, readValues } from '../values.ts'
+import { resumeWorkflow } from '../workflow.ts'
 
 type OfCluster = Following & { deployment: string }
 
@@ -36,7 +37,7 @@ function stepsOf({ from, to, is_attached, control_plane, workers }: Upgrade, atO
 
 async function steer(given: OfCluster & { pause?: boolean }, session: Session): Promise<void> {
   const { deployment, pause } = given
-  const { executions, events } = await session.client()
+  const { executions } = await session.client()
   const [last] = (
     await executions.list({ deployment_id: deployment, workflow_id: UPGRADE, _sort: '-created_at', _size: 1 })
   ).items
@@ -48,8 +49,7 @@ async function steer(given: OfCluster & { pause?: boolean }, session: Session): 
       `The upgrade pauses once the machines that are under way have been replaced. To go on: ${resume}`,
     )
   }
-  const firstEvent = (await events.list({ execution_id: last.id, _size: 0 })).metadata.pagination.total
-  await executions.act(last.id, 'resume')
+  const { firstEvent } = await resumeWorkflow(session, last.id, 'resume')
   session.out.result(await followToSuccess(session, last.id, { ...given, firstEvent }), `Upgraded ${deployment}.`)
 }
 

@@ -1,14 +1,15 @@
 import { randomUUID } from 'node:crypto'
 import type { NewUpdate, Visibility } from '../../client/index.ts'
+import { callCommand } from '../call-command.ts'
 import { withConsent } from '../consent.ts'
 import { FOLLOW_FLAGS, type Following, followToSuccess } from '../follow.ts'
 import { labelledCommands } from '../labelled.ts'
 import { parseLabels } from '../labels.ts'
-import { callCommand, labelsAsText, listCommand, RULE_FLAGS, VISIBILITY_FLAG } from '../listing.ts'
-import { INPUTS_FLAG, readValues } from '../package-source.ts'
+import { labelsAsText, listCommand, RULE_FLAGS, VISIBILITY_FLAG } from '../listing.ts'
 import { flag, type Group, type Spec, tolerated } from '../spec.ts'
 import { describeMoves, printChanges, printMoves, summaryOf } from '../terminal/changes.ts'
 import { outline, show } from '../terminal/output.ts'
+import { INPUTS_FLAG, readValues } from '../values.ts'
 
 type One = { id: string }
 

@@ -1,10 +1,11 @@
 import type { Execution } from '../../client/index.ts'
+import { callCommand } from '../call-command.ts'
 import { withConsent } from '../consent.ts'
 import { FOLLOW_FLAGS, type Following, followToSuccess } from '../follow.ts'
-import { callCommand, listCommand } from '../listing.ts'
-import { readValues } from '../package-source.ts'
+import { listCommand } from '../listing.ts'
 import { flag, type Group, type Spec, tolerated } from '../spec.ts'
-import { WORKFLOW_FLAGS, type WorkflowOptions } from '../workflow-flags.ts'
+import { readValues } from '../values.ts'
+import { resumeWorkflow, startWorkflow, WORKFLOW_FLAGS, type WorkflowOptions } from '../workflow.ts'
 
 /** As cfy prints it: `completed`, where the API says `terminated`. */
 const displayed = (execution: Execution): Execution => ({ ...execution, status: execution.status_display })
@@ -31,14 +32,11 @@ const start: Spec<
   ],
   async run(given, session) {
     const parameters = await readValues(given.parameters)
-    const { executions } = await session.client()
     const execution = await withConsent((consent) =>
-      executions.start({
+      startWorkflow(session, given, {
         deployment_id: given.deploymentId,
         workflow_id: given.workflow,
         parameters: { ...parameters, ...consent },
-        allow_custom_parameters: given.allowCustomParameters,
-        force: given.force,
         dry_run: given.dryRun,
         queue: given.queue,
         scheduled_time: given.schedule,
@@ -66,11 +64,10 @@ const resume: Spec<Following & { id: string; resetOperations?: boolean; wait: bo
   ],
   examples: ['executions resume EXECUTION', 'executions resume EXECUTION --reset-operations'],
   async run(given, session) {
-    const { executions, events } = await session.client()
-    const told = (await events.list({ execution_id: given.id, _size: 0 })).metadata.pagination.total
-    const execution = await executions.act(given.id, given.resetOperations ? 'force-resume' : 'resume')
+    const action = given.resetOperations ? 'force-resume' : 'resume'
+    const { execution, firstEvent } = await resumeWorkflow(session, given.id, action)
     if (!given.wait) return session.out.result(displayed(execution), `Resumed execution ${given.id}.`)
-    const ended = await followToSuccess(session, given.id, { ...given, firstEvent: told })
+    const ended = await followToSuccess(session, given.id, { ...given, firstEvent })
     session.out.result(displayed(ended), finished(ended))
   },
 }

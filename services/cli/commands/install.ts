@@ -1,24 +1,23 @@
 import type { JsonObject } from '../../../plugins/sdk/index.ts'
-import { type Client, type Execution, unless } from '../../client/index.ts'
+import { type Execution, unless } from '../../client/index.ts'
 import { withConsent } from '../consent.ts'
 import { followToSuccess } from '../follow.ts'
 import { parseLabels } from '../labels.ts'
 import {
   BLUEPRINT_ID_FLAG,
   FILENAME_FLAG,
-  INPUTS_FLAG,
   type Naming,
-  readValues,
   type Source,
   sourceOf,
+  uploadBlueprint,
   withArchive,
 } from '../package-source.ts'
 import { dropUnused, firstRevisionOf, revisionFor } from '../revisions.ts'
 import type { Session } from '../session.ts'
 import { CliError, type Flag, flag, type Spec, tolerated } from '../spec.ts'
 import { outline } from '../terminal/output.ts'
-import { uploading } from '../upload.ts'
-import { WORKFLOW_FLAGS, type WorkflowOptions } from '../workflow-flags.ts'
+import { INPUTS_FLAG, readValues } from '../values.ts'
+import { startWorkflow, WORKFLOW_FLAGS, type WorkflowOptions } from '../workflow.ts'
 
 export type InstallOptions = Naming &
   WorkflowOptions & {
@@ -45,94 +44,71 @@ export const INSTALL_FLAGS: Flag[] = [
   tolerated('--skip-plugins-validation'),
 ]
 
-/** The steps up to the start of the workflow. Those that were taken are undone if a later one fails. */
-class Installation {
-  readonly #session: Session
-  readonly #client: Client
-  readonly #given: InstallOptions
-  readonly #source: Source
-  readonly #made: { what: string; remove: () => Promise<unknown> }[] = []
-  /** The blueprint that an update moves away from. */
-  superseded: string | undefined
+/** `made` is what to delete again if a later step fails, the latest first. */
+type Installation = {
+  session: Session
+  given: InstallOptions
+  source: Source
+  made: { what: string; remove: () => Promise<unknown> }[]
+}
 
-  constructor(session: Session, client: Client, given: InstallOptions, source: Source) {
-    this.#session = session
-    this.#client = client
-    this.#given = given
-    this.#source = source
-  }
+/** Uploads the package, unless an update finds that the manager has it. Returns the blueprint's id. */
+async function blueprintFor(
+  { session, given, source, made }: Installation,
+  inUse: string | undefined,
+): Promise<string> {
+  const client = await session.client()
+  return withArchive(session, source, async (file) => {
+    const { id, isUploaded } = given.update
+      ? await revisionFor(client, source, file, inUse)
+      : { id: source.id, isUploaded: false }
+    if (isUploaded) return id
+    await uploadBlueprint(session, { ...source, id }, file, { labels: parseLabels(given.blueprintLabels) })
+    made.unshift({ what: `blueprint ${id}`, remove: () => client.blueprints.delete(id) })
+    session.out.say(`Uploaded blueprint ${id}`)
+    return id
+  })
+}
 
-  async start(inputs: JsonObject, parameters: JsonObject): Promise<Execution> {
-    try {
-      return await this.#start(inputs, parameters)
-    } catch (error) {
-      // Nothing is forced, so a deployment whose workflow did start, its reply lost, is left as it is.
-      const { out } = this.#session
-      for (const { what, remove } of this.#made.reverse()) {
-        await remove().then(
-          () => out.say(`Deleted ${what} again`),
-          (fault: Error) => out.notice(`Could not delete ${what}: ${fault.message}`),
-        )
-      }
-      throw error
-    }
-  }
+/** The steps up to the start of the workflow. `superseded` is the blueprint that an update moves away from. */
+async function start(installation: Installation): Promise<{ id: string; superseded?: string }> {
+  const { session, given, source, made } = installation
+  const [inputs, parameters] = [await readValues(given.inputs), await readValues(given.parameters)]
+  const { deployments } = await session.client()
+  const { out, interrupted } = session
+  const id = given.deploymentId ?? source.id
+  const labels = parseLabels(given.deploymentLabels)
 
-  async #start(inputs: JsonObject, parameters: JsonObject): Promise<Execution> {
-    const { deployments, executions } = this.#client
-    const { update, workflowId, force, allowCustomParameters, deploymentLabels } = this.#given
-    const { out, interrupted } = this.#session
-    const id = this.#given.deploymentId ?? this.#source.id
-    const labels = parseLabels(deploymentLabels)
-
-    const existing = await unless('not_found_error', deployments.get(id, { _include: 'blueprint_id' }))
-    if (existing && !update)
-      throw new CliError(
-        `Deployment '${id}' exists already. Add --update to change it, or choose another id with -b or -d.`,
-      )
-    const blueprint_id = await withArchive(this.#session, this.#source, async (file) => {
-      const revision = update
-        ? await revisionFor(this.#client, this.#source, file, existing?.blueprint_id)
-        : { id: this.#source.id, isUploaded: false }
-      if (!revision.isUploaded) await this.#upload(file, revision.id)
-      return revision.id
-    })
-    interrupted.throwIfAborted()
-
-    const start = (workflow_id: string, all: JsonObject): Promise<Execution> =>
-      executions.start({
-        deployment_id: id,
-        workflow_id,
-        parameters: all,
-        force,
-        allow_custom_parameters: allowCustomParameters,
-      })
-    if (existing) {
-      if (existing.blueprint_id !== blueprint_id) this.superseded = existing.blueprint_id
-      return withConsent((consent) =>
-        start('update', { ...parameters, ...consent, blueprint_id, inputs, reset_inputs: true }),
-      )
-    }
-    await deployments.create(id, { blueprint_id, inputs, labels })
-    this.#made.push({ what: `deployment ${id}`, remove: () => deployments.delete(id) })
-    out.say(`Created deployment ${id}`)
-    interrupted.throwIfAborted()
-    return start(workflowId ?? 'install', parameters)
-  }
-
-  async #upload(file: string, id: string): Promise<void> {
-    const { blueprints } = this.#client
-    const { out, interrupted } = this.#session
-    const params = {
-      application_file_name: this.#source.mainFile && encodeURI(this.#source.mainFile),
-      labels: parseLabels(this.#given.blueprintLabels),
-    }
-    const { warnings } = await uploading(this.#session, file, (upload) =>
-      blueprints.upload(id, params, upload, interrupted),
+  const existing = await unless('not_found_error', deployments.get(id, { _include: 'blueprint_id' }))
+  if (existing && !given.update)
+    throw new CliError(
+      `Deployment '${id}' exists already. Add --update to change it, or choose another id with -b or -d.`,
     )
-    this.#made.push({ what: `blueprint ${id}`, remove: () => blueprints.delete(id) })
-    for (const warning of warnings) out.notice(warning)
-    out.say(`Uploaded blueprint ${id}`)
+  const blueprint_id = await blueprintFor(installation, existing?.blueprint_id)
+  interrupted.throwIfAborted()
+
+  const run = (workflow_id: string, all: JsonObject): Promise<Execution> =>
+    startWorkflow(session, given, { deployment_id: id, workflow_id, parameters: all })
+  if (existing) {
+    const update = await withConsent((consent) =>
+      run('update', { ...parameters, ...consent, blueprint_id, inputs, reset_inputs: true }),
+    )
+    return { id: update.id, ...(existing.blueprint_id !== blueprint_id && { superseded: existing.blueprint_id }) }
+  }
+  await deployments.create(id, { blueprint_id, inputs, labels })
+  made.unshift({ what: `deployment ${id}`, remove: () => deployments.delete(id) })
+  out.say(`Created deployment ${id}`)
+  interrupted.throwIfAborted()
+  return run(given.workflowId ?? 'install', parameters)
+}
+
+/** Nothing is forced, so a deployment whose workflow did start, its reply lost, is left as it is. */
+async function undo({ session: { out }, made }: Installation): Promise<void> {
+  for (const { what, remove } of made) {
+    await remove().then(
+      () => out.say(`Deleted ${what} again`),
+      (fault: Error) => out.notice(`Could not delete ${what}: ${fault.message}`),
+    )
   }
 }
 
@@ -165,12 +141,12 @@ export const command: Spec<InstallOptions> = {
   ],
   async run(given, session) {
     const source = await sourceOf(given.path, given)
-    const [inputs, parameters] = [await readValues(given.inputs), await readValues(given.parameters)]
-    const installation = new Installation(session, await session.client(), given, source)
-    const { id } = await installation.start(inputs, parameters)
+    const installation: Installation = { session, given, source, made: [] }
+    const { id, superseded } = await start(installation).catch(async (error: unknown) => {
+      await undo(installation)
+      throw error
+    })
     const execution = await followToSuccess(session, id, given)
-
-    const { superseded } = installation
     if (superseded && superseded !== source.id && firstRevisionOf(superseded) === source.id)
       await dropUnused(await session.client(), superseded)
     await report(session, execution)

@@ -1,4 +1,5 @@
-import { callCommand, listCommand } from '../listing.ts'
+import { callCommand } from '../call-command.ts'
+import { listCommand } from '../listing.ts'
 import { CliError, flag, type Group } from '../spec.ts'
 
 export const commands: Group = [

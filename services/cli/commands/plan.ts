@@ -1,7 +1,8 @@
-import { readValues, sourceOf, withArchive } from '../package-source.ts'
+import { mainFileParam, sourceOf, withArchive } from '../package-source.ts'
 import { flag, type Spec } from '../spec.ts'
 import { printChanges, summaryOf } from '../terminal/changes.ts'
 import { uploading } from '../upload.ts'
+import { readValues } from '../values.ts'
 import { INSTALL_FLAGS, type InstallOptions } from './install.ts'
 
 const CHANGES_FOUND = 2
@@ -17,7 +18,7 @@ export const command: Spec<InstallOptions & { detailedExitcode?: boolean }> = {
     const { out } = session
     const source = await sourceOf(given.path, given)
     const params = {
-      application_file_name: source.mainFile && encodeURI(source.mainFile),
+      application_file_name: mainFileParam(source),
       deployment_id: given.deploymentId ?? source.id,
       inputs: await readValues(given.inputs),
     }

@@ -1,6 +1,7 @@
 import type { Json } from '../../../plugins/sdk/index.ts'
 import type { Visibility } from '../../client/index.ts'
-import { callCommand, listCommand, VISIBILITY_FLAG } from '../listing.ts'
+import { callCommand } from '../call-command.ts'
+import { listCommand, VISIBILITY_FLAG } from '../listing.ts'
 import { CliError, flag, type Group } from '../spec.ts'
 import { secretFromUser } from '../terminal/ask.ts'
 import { readUsersText, transfers } from './secrets-transfer.ts'

@@ -1,4 +1,5 @@
-import { callCommand, listCommand } from '../listing.ts'
+import { callCommand } from '../call-command.ts'
+import { listCommand } from '../listing.ts'
 import { flag, type Group } from '../spec.ts'
 import { DATA_FLAG } from './users.ts'
 

@@ -1,4 +1,5 @@
-import { callCommand, listCommand } from '../listing.ts'
+import { callCommand } from '../call-command.ts'
+import { listCommand } from '../listing.ts'
 import { flag, type Group, type Spec } from '../spec.ts'
 
 const create: Spec<{ expiry?: string; description?: string; cluster?: string }> = {

@@ -3,11 +3,11 @@ import { ownerOf } from '../../client/describe.ts'
 import { unless } from '../../client/index.ts'
 import { withConsent } from '../consent.ts'
 import { followToSuccess } from '../follow.ts'
-import { readValues } from '../package-source.ts'
+import { dropUnused, firstRevisionOf } from '../revisions.ts'
 import { flag, type Spec } from '../spec.ts'
 import { table } from '../terminal/output.ts'
-import { WORKFLOW_FLAGS, type WorkflowOptions } from '../workflow-flags.ts'
-import { dropUnused, firstRevisionOf } from '../revisions.ts'
+import { readValues } from '../values.ts'
+import { startWorkflow, WORKFLOW_FLAGS, type WorkflowOptions } from '../workflow.ts'
 
 function describeRetained(retained: Resource[]): string {
   const rows = (retained as Resource<'volume' | 'snapshot'>[]).map((one) => ({
@@ -24,14 +24,11 @@ export const command: Spec<WorkflowOptions & { deployment: string; workflowId?: 
   examples: ['uninstall hello', 'uninstall kube -p delete_volumes=true'],
   async run(given, session) {
     const parameters = await readValues(given.parameters)
-    const { executions } = await session.client()
     const { id } = await withConsent((consent) =>
-      executions.start({
+      startWorkflow(session, given, {
         deployment_id: given.deployment,
         workflow_id: given.workflowId ?? 'uninstall',
         parameters: { ...parameters, ...consent },
-        force: given.force,
-        allow_custom_parameters: given.allowCustomParameters,
       }),
     )
     const execution = await followToSuccess(session, id, given)

@@ -1,4 +1,4 @@
-import { callCommand } from '../listing.ts'
+import { callCommand } from '../call-command.ts'
 import { CliError, flag, type Group } from '../spec.ts'
 import { table } from '../terminal/output.ts'
 

@@ -1,16 +1,14 @@
-import { randomBytes, scrypt, timingSafeEqual } from 'node:crypto'
+import { randomBytes, type ScryptOptions, scrypt, timingSafeEqual } from 'node:crypto'
+import { promisify } from 'node:util'
 
 /** 32 MB and about a tenth of a second a guess. Each hash names its own cost, so this can rise. */
 const COST = 2 ** 15
 const HASH_BYTES = 32
 
-function derive(password: string, salt: Buffer, cost: number): Promise<Buffer> {
-  return new Promise((resolve, reject) =>
-    scrypt(password.normalize(), salt, HASH_BYTES, { cost, maxmem: 256 * cost * 8 }, (error, hash) =>
-      error ? reject(error) : resolve(hash),
-    ),
-  )
-}
+const scryptOf = promisify<string, Buffer, number, ScryptOptions, Buffer>(scrypt)
+
+const derive = (password: string, salt: Buffer, cost: number): Promise<Buffer> =>
+  scryptOf(password.normalize(), salt, HASH_BYTES, { cost, maxmem: 256 * cost * 8 })
 
 export async function hashPassword(password: string): Promise<string> {
   const salt = randomBytes(16)

@@ -2,7 +2,8 @@
 import { readFileSync } from 'node:fs'
 import t from 'tap'
 import { parseLabels, parseRule } from '../../../services/cli/labels.ts'
-import { decrypt, encrypt, parseSecrets } from '../../../services/cli/secrets-file.ts'
+import { parseSecrets } from '../../../services/cli/secrets-file.ts'
+import { decrypt, encrypt } from '../../../services/cli/secrets-cipher.ts'
 import { outline, table } from '../../../services/cli/terminal/output.ts'
 
 const valuesOf = (text: string) => Object.fromEntries(parseSecrets(text, 'file').map(({ key, value }) => [key, value]))
