@@ -15,6 +15,7 @@ export const FILENAME_FLAG = flag(
   "The package's main file (default: blueprint.yaml)",
 )
 export const BLUEPRINT_ID_FLAG = flag('-b, --blueprint-id <id>', "The blueprint's id (default: the package's name)")
+
 /** A package as its user named it: a folder, a main file in one, an archive, or an archive's URL. */
 export type Source = { kind: 'folder' | 'archive' | 'url'; location: string; mainFile: string | undefined; id: string }
 

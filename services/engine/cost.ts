@@ -10,6 +10,7 @@ import { timeoutSignal } from './signals.ts'
 export type Cost = { least: number; most: number }
 
 const PRICES_TIMEOUT_MS = 30_000
+
 /** Neither, when the plan buys nothing: machines on the manager's own computer are free. */
 export async function estimateCost(
   engine: Engine,

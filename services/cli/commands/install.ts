@@ -71,7 +71,7 @@ async function blueprintFor(
 }
 
 /** The steps up to the start of the workflow. `superseded` is the blueprint that an update moves away from. */
-async function start(installation: Installation): Promise<{ id: string; superseded?: string }> {
+async function start(installation: Installation): Promise<{ execution: Execution; superseded?: string }> {
   const { session, given, source, made } = installation
   const [inputs, parameters] = [await readValues(given.inputs), await readValues(given.parameters)]
   const { deployments } = await session.client()
@@ -90,16 +90,16 @@ async function start(installation: Installation): Promise<{ id: string; supersed
   const run = (workflow_id: string, all: JsonObject): Promise<Execution> =>
     startWorkflow(session, given, { deployment_id: id, workflow_id, parameters: all })
   if (existing) {
-    const update = await withConsent((consent) =>
+    const execution = await withConsent((consent) =>
       run('update', { ...parameters, ...consent, blueprint_id, inputs, reset_inputs: true }),
     )
-    return { id: update.id, ...(existing.blueprint_id !== blueprint_id && { superseded: existing.blueprint_id }) }
+    return { execution, ...(existing.blueprint_id !== blueprint_id && { superseded: existing.blueprint_id }) }
   }
   await deployments.create(id, { blueprint_id, inputs, labels })
   made.unshift({ what: `deployment ${id}`, remove: () => deployments.delete(id) })
   out.say(`Created deployment ${id}`)
   interrupted.throwIfAborted()
-  return run(given.workflowId ?? 'install', parameters)
+  return { execution: await run(given.workflowId ?? 'install', parameters) }
 }
 
 /** Nothing is forced, so a deployment whose workflow did start, its reply lost, is left as it is. */
@@ -142,13 +142,14 @@ export const command: Spec<InstallOptions> = {
   async run(given, session) {
     const source = await sourceOf(given.path, given)
     const installation: Installation = { session, given, source, made: [] }
-    const { id, superseded } = await start(installation).catch(async (error: unknown) => {
+    const { execution, superseded } = await start(installation).catch(async (error: unknown) => {
       await undo(installation)
       throw error
     })
-    const execution = await followToSuccess(session, id, given)
+    const ended = await followToSuccess(session, execution.id, given)
+
     if (superseded && superseded !== source.id && firstRevisionOf(superseded) === source.id)
       await dropUnused(await session.client(), superseded)
-    await report(session, execution)
+    await report(session, ended)
   },
 }

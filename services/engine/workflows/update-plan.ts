@@ -1,3 +1,4 @@
+import { z } from 'zod'
 import type { JsonObject } from '../../../plugins/sdk/index.ts'
 import { type Blueprint, type Defaults, withDefaultsOf } from '../../dsl/index.ts'
 import type { BlueprintRecord } from '../../store/index.ts'
@@ -6,7 +7,18 @@ import { planOrRefuse } from '../deployments.ts'
 import { DEFAULTS, lockedDefaults, storeRevision, surveyPackage, surveyUploads } from '../lock/sources.ts'
 import { type Findings, type Move, surveyLock } from '../lock/survey.ts'
 import { type Change, type Difference, difference, type InPlace } from './difference.ts'
+import { flag, mapping, text } from './parameters.ts'
 import type { Situation } from './workflow.ts'
+
+/** Where an update leads. */
+export const updateTarget = z.object({
+  blueprint_id: text.optional(),
+  inputs: mapping,
+  /** Without it, an input that is not given keeps its value. With it, it takes its default, as in a first install. */
+  reset_inputs: flag(false),
+  /** Resolves anew what the lock holds. */
+  refresh_lock: flag(false),
+})
 
 export type Target = { blueprint_id?: string | undefined; inputs: JsonObject; reset_inputs: boolean }
 
@@ -96,4 +108,8 @@ export function withMoves({ deployment }: Situation, update: Update, { moves, wa
     moves: [...(update.moves ?? []), ...moves],
     warnings: [...(update.warnings ?? []), ...warnings],
   }
+}
+
+export function planOf(situation: Situation, given: z.infer<typeof updateTarget>, isPreview: boolean): Promise<Update> {
+  return given.refresh_lock ? planRefresh(situation, given, isPreview) : planUpdate(situation, given)
 }

@@ -3,22 +3,12 @@ import { type Change, canUpdate } from './difference.ts'
 import { type Consent, refuseHazards } from './hazards.ts'
 import { refuseIf, versionChangeFault } from './kubernetes-version.ts'
 import { checkDriftSteps, forEach } from './operations.ts'
-import { flag, mapping, names, text } from './parameters.ts'
+import { flag, names } from './parameters.ts'
 import { refuseUnready } from './readiness.ts'
 import { type Selection, select, withContents } from './selection.ts'
 import { bringUp, takeDown } from './transition.ts'
-import { planRefresh, planUpdate, type Update } from './update-plan.ts'
+import { planOf, type Update, updateTarget } from './update-plan.ts'
 import { defineWorkflow, mustSucceed, type Run, type Situation } from './workflow.ts'
-
-/** Where an update leads. */
-export const updateTarget = z.object({
-  blueprint_id: text.optional(),
-  inputs: mapping,
-  /** Without it, an input that is not given keeps its value. With it, it takes its default, as in a first install. */
-  reset_inputs: flag(false),
-  /** Resolves anew what the lock holds. */
-  refresh_lock: flag(false),
-})
 
 const parameters = updateTarget.extend({
   reinstall_list: names,
@@ -35,10 +25,6 @@ type Parameters = z.infer<typeof parameters>
 
 /** For a workflow that updates on its way to something else. */
 const PLAIN: Parameters = parameters.parse({ skip_drift_check: true })
-
-export function planOf(situation: Situation, given: z.infer<typeof updateTarget>, isPreview: boolean): Promise<Update> {
-  return given.refresh_lock ? planRefresh(situation, given, isPreview) : planUpdate(situation, given)
-}
 
 const idsOf = (changes: Change[], action: Change['action']): string[] =>
   changes.filter((change) => change.action === action).map((change) => change.instance)

@@ -27,6 +27,7 @@ export type Launch = (assignment: Assignment, signal: AbortSignal) => Promise<st
 
 /** A provider that ran this long was not failing to start, so its next start need not wait. */
 const STEADY_MS = 60_000
+
 /** Keeps a provider running for each standing cluster that no other manager looks after. */
 export async function superviseProviders(engine: Engine, launch: Launch, signal: AbortSignal): Promise<void> {
   const { store, leases } = engine
