@@ -20,8 +20,10 @@ export async function refuseOthersThings(
 ): Promise<void> {
   const { engine } = call
   const { definition, defaults } = workflowOf(await modelOf(engine, deployment.blueprint), request.workflow)
+  // An upgrade ignores `refresh_lock`, so a bad one would spoil only this reading, and not the upgrade.
+  const ignored = definition === 'upgrade_cluster' && { refresh_lock: null }
   const update = ['update', 'upgrade_cluster'].includes(definition)
-    ? updateTarget.safeParse(onlyGiven({ ...defaults, ...request.parameters })).data
+    ? updateTarget.safeParse(onlyGiven({ ...defaults, ...request.parameters, ...ignored })).data
     : undefined
   if (update?.blueprint_id) await seenBlueprint(call, checked(naming, update).blueprint_id)
   await refuseOthersSecrets(call, async () => {
