@@ -1,4 +1,3 @@
-import { z } from 'zod'
 import { Refusal } from '../engine/refusal.ts'
 
 const MINUTES: Record<string, number> = { m: 1, h: 60, d: 1440, w: 7 * 1440, mo: 30 * 1440, y: 365 * 1440 }

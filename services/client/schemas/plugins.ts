@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { flag, id, mapping, newVisibility, owned, text, time, webUrl } from './common.ts'
+import { flag, mapping, newVisibility, owned, text, time, webUrl } from './common.ts'
 
 export const builtInPlugin = z.object({ name: z.string(), description: z.string(), replaces: z.array(z.string()) })
 

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto'
 import { isDeepStrictEqual } from 'node:util'
-import type { Blueprint, Defaults } from '../../dsl/index.ts'
+import type { Defaults } from '../../dsl/index.ts'
 import type { ReadPackage } from '../../packages/index.ts'
 import { type BlueprintRecord, blobs, blueprints, lockEntries } from '../../store/index.ts'
 import { modelOf, outlineOf, readAgain } from '../blueprints.ts'

@@ -71,7 +71,7 @@ export async function planUpdate(situation: Situation, target: Target, inPlace?:
 }
 
 /** The same, with all that any refresh may move resolved anew. */
-export async function planRefresh(situation: Situation, target: Target, isPreview: boolean): Promise<Update> {
+async function planRefresh(situation: Situation, target: Target, isPreview: boolean): Promise<Update> {
   const { engine, deployment } = situation
   const record = await blueprintOf(situation, target)
   const { read, ...ofPackage } = await surveyPackage(engine, deployment, record)

@@ -3,7 +3,6 @@ import { MANDATE, mandateOf, PROVIDER_LEASE, termOf } from '../../client/cluster
 import { yieldTo } from '../../engine/authority.ts'
 import { waitAtMost } from '../../engine/clock.ts'
 import type { Engine } from '../../engine/engine.ts'
-import type { Lease } from '../../engine/leases.ts'
 import { standingClusters } from '../../engine/ledger/clusters.ts'
 import { Refusal } from '../../engine/refusal.ts'
 import { reasonToIdle } from '../../engine/standing.ts'

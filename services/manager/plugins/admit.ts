@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto'
 import type { UploadedPlugin } from '../../client/index.ts'
-import { plugin } from '../../client/schemas/plugins.ts'
 import type { Engine } from '../../engine/engine.ts'
 import { Refusal } from '../../engine/refusal.ts'
 import { blobs, plugins, type Visibility } from '../../store/index.ts'

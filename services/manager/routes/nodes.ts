@@ -1,5 +1,4 @@
 import { z } from 'zod'
-import type { Node } from '../../client/index.ts'
 import { CLOUDIFY_API } from '../../client/paths.ts'
 import { text } from '../../client/schemas/common.ts'
 import { node, nodeInstance } from '../../client/schemas/deployments.ts'

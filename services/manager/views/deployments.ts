@@ -1,7 +1,7 @@
 import type { Deployment } from '../../client/index.ts'
 import type { Plan } from '../../dsl/index.ts'
 import type { Engine } from '../../engine/engine.ts'
-import { type DeploymentRecord, deployments, labels } from '../../store/index.ts'
+import { type DeploymentRecord, deployments } from '../../store/index.ts'
 import { iso } from '../times.ts'
 import { contentOf, plainly } from './blueprints.ts'
 import { labelViews } from './labels.ts'

@@ -1,5 +1,4 @@
 import type { UploadedPlugin } from '../../client/index.ts'
-import { plugin } from '../../client/schemas/plugins.ts'
 import { needsOf } from '../../engine/wagons.ts'
 import { plugins } from '../../store/index.ts'
 import type { Call } from '../http/route.ts'
