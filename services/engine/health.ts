@@ -1,4 +1,5 @@
 import { keys } from '../store/index.ts'
+import { waitAtMost } from './clock.ts'
 import type { Engine } from './engine.ts'
 import { laterFormatOf, REASONS, reasonToIdle } from './standing.ts'
 
@@ -12,10 +13,8 @@ export function reasonToRestart({ leases }: Engine): string | undefined {
 }
 
 /** Undefined when the store has failed, or has kept a monitor waiting too long. */
-export async function askBriefly<Answer>({ clock }: Engine, ask: () => Promise<Answer>): Promise<Answer | undefined> {
-  const answered = new AbortController()
-  const patience = clock.sleep(ANSWER_MS, answered.signal).then(() => undefined)
-  return Promise.race([ask().catch(() => undefined), patience]).finally(() => answered.abort())
+export function askBriefly<Answer>({ clock }: Engine, ask: () => Promise<Answer>): Promise<Answer | undefined> {
+  return waitAtMost(clock, ANSWER_MS, ask()).catch(() => undefined)
 }
 
 /** One that only observes is ready: it must be reached to be told to take over. */

@@ -1,10 +1,12 @@
 import { setMaxListeners } from 'node:events'
 import { blobs, executions, leases, resources, sessions } from '../store/index.ts'
+import { waitAtMost } from './clock.ts'
 import type { Engine } from './engine.ts'
+import { FaultLog } from './fault-log.ts'
 import { LEASE_MS, LeaseLostError } from './leases.ts'
 import { attendResource } from './ledger/attend.ts'
+import { forgetDeletedPackages } from './package-cache.ts'
 import type { Job } from './queue/queue.ts'
-import { messageOf } from './refusal.ts'
 import { attendExecution, Unforeseen } from './run/execution.ts'
 import { Slots } from './slots.ts'
 
@@ -41,7 +43,7 @@ export class Worker {
     this.#loops.push(
       this.#every(HEARTBEAT_MS, this.#gone.signal, () => engine.leases.heartbeat()),
       this.#every(SWEEP_MS, this.#halt.signal, () => this.#sweep()),
-      this.#every(HOUSEKEEPING_MS, this.#halt.signal, () => tidy(engine)),
+      this.#every(HOUSEKEEPING_MS, this.#halt.signal, () => tidy(engine).then(() => forgetDeletedPackages(engine))),
     )
   }
 
@@ -50,7 +52,7 @@ export class Worker {
     const { clock, leases: held, settings } = this.#engine
     this.#halt.abort()
     const jobs = Promise.all([...this.#jobs.values()].map((job) => job.done))
-    await Promise.race([jobs, clock.sleep(settings.graceMs, this.#gone.signal)])
+    await waitAtMost(clock, settings.graceMs, jobs)
     this.#abort.abort(new Error('The worker is stopping.'))
     await jobs
     this.#gone.abort()
@@ -116,11 +118,9 @@ export class Worker {
 
   async #every(intervalMs: number, until: AbortSignal, work: () => Promise<void>): Promise<void> {
     const { clock, log } = this.#engine
-    let lastFault = ''
+    const faults = new FaultLog((fault) => log.error(`The worker cannot use the store: ${fault}`))
     while (!until.aborted) {
-      const fault = await work().then(() => '', messageOf)
-      if (fault && fault !== lastFault) log.error(`The worker cannot use the store: ${fault}`)
-      lastFault = fault
+      await faults.watch(work())
       await clock.sleep(intervalMs, until)
     }
   }

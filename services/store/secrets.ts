@@ -1,3 +1,4 @@
+import { insertIfNew } from './insert.ts'
 import { type Page, type PageRequest, paginate } from './page.ts'
 import { prepared } from './prepared.ts'
 import { inTenantOrGlobal, ownFirst, type Reach, withinReach } from './reach.ts'
@@ -5,20 +6,21 @@ import type { Sql, Tables } from './tables.ts'
 
 export type SecretRecord = Tables['secrets']
 
-/** False when the key is taken and `replace` is not set. */
+/**
+ * False when the key is taken and `replace` is not set. A global secret takes it in every tenant: one that hid it would
+ * change, unseen, the credentials of every deployment that uses it.
+ */
 export async function put(tx: Sql, secret: SecretRecord, replace: boolean): Promise<boolean> {
-  const { sealed, hidden, visibility, updatedAt } = secret
-  const written = await tx
+  const { tenant, key, sealed, hidden, visibility, updatedAt } = secret
+  if (!replace) return !(await find(tx, tenant, key)) && insertIfNew(tx, 'secrets', secret)
+  await tx
     .insertInto('secrets')
     .values(secret)
     .onConflict((conflict) =>
-      replace
-        ? conflict.columns(['tenant', 'key']).doUpdateSet({ sealed, hidden, visibility, updatedAt })
-        : conflict.doNothing(),
+      conflict.columns(['tenant', 'key']).doUpdateSet({ sealed, hidden, visibility, updatedAt }),
     )
-    .returning('key')
-    .executeTakeFirst()
-  return written !== undefined
+    .execute()
+  return true
 }
 
 const named = prepared((sql, { tenant, id }: { tenant: string; id: string }) =>

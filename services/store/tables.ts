@@ -10,6 +10,8 @@ export type TenantRole = 'admin' | 'user' | 'viewer'
 
 export type Owned = { tenant: string; visibility: Visibility; createdBy: string; createdAt: number }
 
+export const OWNED_TABLES = ['deployments', 'blueprints', 'plugins', 'secrets'] as const
+
 export type Tables = {
   settings: { name: string; value: string }
   dataKeys: { id: string; wrapped: string; createdAt: number }
@@ -179,3 +181,6 @@ export function* batches<Row>(rows: readonly Row[]): Iterable<Row[]> {
   const size = 500
   for (let start = 0; start < rows.length; start += size) yield rows.slice(start, start + size)
 }
+
+/** PostgreSQL's text cannot hold NUL. */
+export const storable = (text: string): string => text.replaceAll('\0', '\uFFFD')

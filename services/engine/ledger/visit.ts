@@ -1,4 +1,3 @@
-import { addAbortListener, setMaxListeners } from 'node:events'
 import type {
   DriverContext,
   Failure,
@@ -15,7 +14,9 @@ import type { Lease } from '../leases.ts'
 import { found } from '../refusal.ts'
 import { failureOf, retryAfterOf } from '../retry.ts'
 import { Secrecy } from '../secrecy.ts'
-import { cloudIdOf, editLedger, getRecord, keyOf, toResource } from './records.ts'
+import { LinkedController } from '../signals.ts'
+import { editLedger } from './edit.ts'
+import { cloudIdOf, getRecord, getRecordOf, keyOf, toResource } from './records.ts'
 
 const CORE_PLUGIN = 'core'
 const LEASE_POLL_MS = 100
@@ -89,10 +90,7 @@ export class Visit {
     const { engine, signal, secrecy } = this
     const { drivers } = found(await engine.plugins.load(CORE_PLUGIN), 'Plugin', CORE_PLUGIN)
     const driver = found(drivers?.[record.kind], 'Driver', record.kind) as ResourceDriver<ResourceKind>
-    const sibling = async (key: string): Promise<ResourceRecord> => {
-      const other = await getRecord(engine.store.sql, key)
-      return found(other.deployment === record.deployment ? other : undefined, 'Resource', key)
-    }
+    const sibling = (key: string): Promise<ResourceRecord> => getRecordOf(engine.store.sql, record.deployment, key)
     return this.onCloud((iaas) =>
       call(driver, toResource(record), {
         ...deploymentContext(engine, { deployment: record.deployment, write: this.#lease.write, secrecy, signal }),
@@ -128,18 +126,13 @@ export async function tryVisit(
 ): Promise<boolean> {
   const lease = await engine.leases.acquire(key, visitor)
   if (!lease) return false
-  // On Node 20, `AbortSignal.any` would leave a trace of every visit on the worker's own signal.
-  const interruption = new AbortController()
+  const interruption = new LinkedController(visitor.signal, lease.lost)
   const { signal } = interruption
-  setMaxListeners(0, signal, visitor.signal)
-  const links = [visitor.signal, lease.lost].map((cause) =>
-    addAbortListener(cause, () => interruption.abort(cause.reason)),
-  )
   try {
     await work(new Visit(engine, lease, await getRecord(engine.store.sql, key), { ...visitor, signal }))
     return true
   } finally {
-    for (const link of links) link[Symbol.dispose]()
+    interruption.detach()
     await lease.release()
   }
 }

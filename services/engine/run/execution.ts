@@ -1,9 +1,10 @@
 import { deployments, type ExecutionRecord, events, executions, stages } from '../../store/index.ts'
 import { Deployment } from '../deployment.ts'
 import type { Engine } from '../engine.ts'
-import { end, type Ending, endingEvent, wakeExecution } from '../executions.ts'
+import { type Ending, end, endingEvent, wakeExecution } from '../executions.ts'
 import type { Lease } from '../leases.ts'
 import { messageOf, Refusal } from '../refusal.ts'
+import { isElsewhere } from '../standing.ts'
 import { WORKFLOWS } from '../workflows/index.ts'
 import { WorkflowFailure } from '../workflows/workflow.ts'
 import { Control, type Leaving } from './control.ts'
@@ -28,7 +29,7 @@ export async function attendExecution(
     const execution = await executions.find(sql, id)
     if (!execution || !executions.isOneOf(executions.ACTIVE, execution.status)) return
     const record = await deployments.findByUid(sql, execution.deployment)
-    if (!record || (record.host && record.host !== engine.settings.hostId)) return
+    if (!record || isElsewhere(engine, record)) return
     control.obey(execution.status)
     void control.watch(engine, id)
     await conduct(engine, {
@@ -78,7 +79,7 @@ async function conduct(engine: Engine, job: Job): Promise<void> {
   const acknowledge = (): void =>
     journal.event({ type: 'log', level: 'warning', message: 'Cancelling: no further task will start' })
   cancelled.addEventListener('abort', acknowledge)
-  const run = new WorkflowRun({ engine, execution, journal, write: lease.write, stored, halt, abort }, deployment)
+  const run = new WorkflowRun({ engine, execution, journal, write: lease.write, halt, abort }, deployment, stored)
   const outcome = async (): Promise<Ending | undefined> => {
     try {
       const workflow = WORKFLOWS.get(execution.definition)
@@ -93,7 +94,7 @@ async function conduct(engine: Engine, job: Job): Promise<void> {
       return { status: 'failed', error: messageOf(error) }
     }
   }
-  const ending = await Promise.race([outcome(), control.forced.then((): Ending => ({ status: 'cancelled' }))])
+  const ending = await control.endingOf(outcome())
   cancelled.removeEventListener('abort', acknowledge)
   if (!ending) {
     await journal.flush()

@@ -1,16 +1,17 @@
 import type { Logger } from 'pino'
 import { deploymentContext } from '../../engine/deployment-context.ts'
 import type { Engine } from '../../engine/engine.ts'
+import { FaultLog } from '../../engine/fault-log.ts'
 import type { Lease } from '../../engine/leases.ts'
-import { isStanding } from '../../engine/ledger/provider-ledger.ts'
-import { isBeingRestored } from '../../engine/ledger/records.ts'
+import { isBeingRestored, standingClusters } from '../../engine/ledger/clusters.ts'
 import { changes } from '../../engine/queue/changes.ts'
 import type { Topic } from '../../engine/queue/queue.ts'
 import { messageOf } from '../../engine/refusal.ts'
 import { backoffMs } from '../../engine/retry.ts'
 import { Secrecy } from '../../engine/secrecy.ts'
-import { reasonToIdle } from '../../engine/standing.ts'
-import { type DeploymentRecord, deployments, resources, tokens } from '../../store/index.ts'
+import { LinkedController } from '../../engine/signals.ts'
+import { isElsewhere } from '../../engine/standing.ts'
+import { type DeploymentRecord, deployments, tokens } from '../../store/index.ts'
 import { issueToken } from '../access/tokens.ts'
 import { revokeLapsed } from './accounts.ts'
 import { recordHistory } from './history.ts'
@@ -26,30 +27,25 @@ export type Launch = (assignment: Assignment, signal: AbortSignal) => Promise<st
 
 /** A provider that ran this long was not failing to start, so its next start need not wait. */
 const STEADY_MS = 60_000
-const ASKING_MS = 3000
 
 /** Keeps a provider running for each standing cluster that no other manager looks after. */
 export async function superviseProviders(engine: Engine, launch: Launch, signal: AbortSignal): Promise<void> {
-  const { store, leases, settings } = engine
+  const { store, leases } = engine
   const charges = new Map<string, { dismissal: AbortController; done: Promise<void> }>()
 
   async function take(uid: string): Promise<void> {
     const deployment = await deployments.findByUid(store.sql, uid)
-    if (!deployment || (deployment.host && deployment.host !== settings.hostId) || store.vault.fault) return
+    if (!deployment || isElsewhere(engine, deployment) || store.vault.fault) return
     const lease = await leases.acquire(`provider:${uid}`)
     if (!lease) return
-    const dismissal = new AbortController()
-    const done = lookAfter(engine, { deployment, lease, launch }, AbortSignal.any([dismissal.signal, lease.lost]))
+    const dismissal = new LinkedController(lease.lost)
+    const done = lookAfter(engine, { deployment, lease, launch }, dismissal.signal)
     charges.set(uid, { dismissal, done: done.finally(() => charges.delete(uid)) })
   }
 
   await whenever({ engine, topic: 'clusters', log: engine.log, signal }, async () => {
-    const clusters = await resources.listLive(store.sql, { kind: 'cluster' })
-    const standing = new Set(
-      clusters
-        .filter((cluster) => isStanding(cluster) && !isBeingRestored(cluster))
-        .map((cluster) => cluster.deployment),
-    )
+    const clusters = (await standingClusters(store.sql)).filter((cluster) => !isBeingRestored(cluster))
+    const standing = new Set(clusters.map((cluster) => cluster.deployment))
     for (const [uid, { dismissal }] of charges) if (!standing.has(uid)) dismissal.abort()
     for (const uid of standing) if (!charges.has(uid)) await take(uid)
   })
@@ -79,7 +75,7 @@ async function lookAfter(engine: Engine, charge: Charge, signal: AbortSignal): P
   await charge.lease.release()
 }
 
-/** Says how it ended, unless that was to give it a renewed credential. */
+/** Says how it ended, unless it was dismissed, or is to get a renewed credential. */
 async function runProvider(
   engine: Engine,
   { deployment, lease, launch }: Charge,
@@ -96,50 +92,29 @@ async function runProvider(
     description: 'provider',
     expiresAt: null,
   })
-  const renewal = new AbortController()
-  const term = AbortSignal.any([signal, renewal.signal])
-  void whenever({ engine, topic: 'clusters', log: engine.log, signal: term }, async () => {
-    if ((await keptKubeconfig(engine, deployment.uid, 'provider').catch(() => kubeconfig)) !== kubeconfig)
-      renewal.abort()
+  const term = new LinkedController(signal)
+  void whenever({ engine, topic: 'clusters', log: engine.log, signal: term.signal }, async () => {
+    if ((await keptKubeconfig(engine, deployment.uid, 'provider').catch(() => kubeconfig)) !== kubeconfig) term.abort()
   })
   try {
-    const ending = await launch({ deploymentId: deployment.id, token: token.value, kubeconfig }, term)
-    if (renewal.signal.aborted) return undefined
+    const ending = await launch({ deploymentId: deployment.id, token: token.value, kubeconfig }, term.signal)
+    if (term.signal.aborted) return undefined
     // A provider ends when another manager has taken its cluster over, and this one must then stop at once.
-    if (!signal.aborted) await claimCluster(engine, deployment)
+    await claimCluster(engine, deployment)
     return ending
   } finally {
-    renewal.abort()
+    term.abort()
     await engine.store.transaction((tx) => tokens.remove(tx, token.id))
   }
 }
 
-/** Before a manager does anything, it asks its clusters whether another has taken over while it was away. */
-export async function heedClusters(engine: Engine): Promise<void> {
-  const { store, clock } = engine
-  if (await reasonToIdle(store)) return
-  const ask = async (uid: string): Promise<void> => {
-    const deployment = await deployments.findByUid(store.sql, uid)
-    if (deployment) await claimCluster(engine, deployment)
-  }
-  const clusters = (await resources.listLive(store.sql, { kind: 'cluster' })).filter(isStanding)
-  const answered = new AbortController()
-  await Promise.race([
-    Promise.allSettled(clusters.map(({ deployment }) => ask(deployment))),
-    clock.sleep(ASKING_MS, answered.signal),
-  ])
-  answered.abort()
-}
-
-/** Does the work whenever the topic may have changed. A fault is logged once, however often it comes again. */
+/** Does the work whenever the topic may have changed. */
 async function whenever(
   { engine, topic, log, signal }: { engine: Engine; topic: Topic; log: Logger; signal: AbortSignal },
   work: () => Promise<void>,
 ): Promise<void> {
-  let lastFault = ''
-  for await (const _ of changes(engine, topic, signal)) {
-    const fault = await work().then(() => '', messageOf)
-    if (fault && fault !== lastFault) log.error(`The manager cannot look after ${topic}, and keeps trying: ${fault}`)
-    lastFault = fault
-  }
+  const faults = new FaultLog((fault) =>
+    log.error(`The manager cannot look after ${topic}, and keeps trying: ${fault}`),
+  )
+  for await (const _ of changes(engine, topic, signal)) await faults.watch(work())
 }

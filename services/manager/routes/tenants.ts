@@ -5,7 +5,8 @@ import { CLOUDIFY_API } from '../../client/paths.ts'
 import { membership, tenant, tenantRole } from '../../client/schemas/accounts.ts'
 import { flag, name } from '../../client/schemas/common.ts'
 import { found, Refusal } from '../../engine/refusal.ts'
-import { accounts, DEFAULT_TENANT, type Sql } from '../../store/index.ts'
+import { accounts, DEFAULT_TENANT, narrowed, type Sql } from '../../store/index.ts'
+import { changeAccounts } from '../access/changes.ts'
 import { timeIn } from '../http/list-query.ts'
 import { listRoute } from '../http/reads.ts'
 import { type Call, type Route, route } from '../http/route.ts'
@@ -15,16 +16,6 @@ const URL = `${CLOUDIFY_API}/tenants`
 const byName = z.object({ name })
 
 export const withData = z.object({ _get_data: flag })
-
-/** Every change to who may do what goes through here, so that it counts from the next request. */
-export async function changeAccounts<Result>(
-  { engine, manager }: Call,
-  work: (tx: Sql) => Promise<Result>,
-): Promise<Result> {
-  const result = await engine.store.transaction(work)
-  manager.authenticator.accountsChanged()
-  return result
-}
 
 /** Roles by name, as Cloudify gives them with `_get_data`. */
 export const expandedRoles = (roles: Record<string, string>): JsonObject =>
@@ -53,8 +44,7 @@ export const tenantRoutes: Route[] = [
     columns: { _search: 'name', name: 'name', created_at: timeIn('createdAt') },
     page({ engine, caller }, _reach, request) {
       // No tenant has an empty name, and SQL has no empty list.
-      const joined = { column: 'name', operator: 'any_of' as const, values: ['', ...caller.roles.keys()] }
-      return accounts.pageOfTenants(engine.store.sql, { ...request, rules: [...request.rules, joined] })
+      return accounts.pageOfTenants(engine.store.sql, narrowed(request, 'name', ['', ...caller.roles.keys()]))
     },
     view: (record, call) => tenantView(call, record.name, call.query._get_data),
   }),
