@@ -25,10 +25,6 @@ import { found, messageOf, Refusal, type RefusalCode } from './refusal.ts'
 import { Secrecy } from './secrecy.ts'
 import { refuseUsed } from './users-of.ts'
 
-export async function getDeployment(engine: Engine, tenant: string, id: string): Promise<DeploymentRecord> {
-  return found(await deployments.find(engine.store.sql, tenant, id), 'Deployment', id)
-}
-
 const INPUT_REFUSALS: Partial<Record<ProblemCode, RefusalCode>> = {
   'missing-input': 'missing_required_deployment_input_error',
   'unknown-input': 'unknown_deployment_input_error',

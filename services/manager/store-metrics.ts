@@ -1,9 +1,9 @@
 import { Gauge, Registry } from 'prom-client'
 import type { Engine } from '../engine/engine.ts'
 import { askBriefly } from '../engine/health.ts'
-import { isStanding } from '../engine/ledger/provider-ledger.ts'
+import { standingClusters } from '../engine/ledger/clusters.ts'
 import { reasonToIdle } from '../engine/standing.ts'
-import { resources, workloadOf } from '../store/index.ts'
+import { workloadOf } from '../store/index.ts'
 
 /** The state of the whole store, which each of its managers reports alike. */
 export async function storeRegistry(engine: Engine): Promise<Registry> {
@@ -15,7 +15,7 @@ export async function storeRegistry(engine: Engine): Promise<Registry> {
   const now = clock.now()
   const seen = await askBriefly(engine, async () => ({
     ...(await workloadOf(store.sql, now)),
-    clusters: (await resources.listLive(store.sql, { kind: 'cluster' })).filter(isStanding),
+    clusters: await standingClusters(store.sql),
     isActing: !store.vault.fault && !(await reasonToIdle(store)),
   }))
   gauge('slipway_store_up', '1 when the store answers. Otherwise the figures that come from it are left out').set(

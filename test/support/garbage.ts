@@ -5,6 +5,7 @@ import type { Test } from 'tap'
 /** Collects garbage all through a test, as a busy process would. */
 export function collectOften(t: Test) {
   setFlagsFromString('--expose-gc')
-  const timer = setInterval(runInNewContext('gc'), 200)
+  const collect = runInNewContext('gc')
+  const timer = setInterval(() => collect(), 200)
   t.teardown(() => clearInterval(timer))
 }

@@ -9,7 +9,7 @@ import { BUILT_IN_PLUGINS } from '../../plugins/index.ts'
 import type { Plugin } from '../../plugins/sdk/index.ts'
 import { uploadBlueprint } from '../../services/engine/blueprints.ts'
 import { systemClock } from '../../services/engine/clock.ts'
-import { createDeployment, getDeployment } from '../../services/engine/deployments.ts'
+import { createDeployment } from '../../services/engine/deployments.ts'
 import { createEngine, type Engine, type Plugins } from '../../services/engine/engine.ts'
 import { type Action, actOnExecution } from '../../services/engine/execution-actions.ts'
 import { type ExecutionRequest, getExecution, startExecution } from '../../services/engine/executions.ts'
@@ -19,7 +19,14 @@ import { redisQueue } from '../../services/engine/queue/redis.ts'
 import { systemRandom } from '../../services/engine/random.ts'
 import { Worker } from '../../services/engine/worker.ts'
 import { packFolder } from '../../services/packages/index.ts'
-import { DEFAULT_TENANT, instances, type Location, openStore, resources } from '../../services/store/index.ts'
+import {
+  DEFAULT_TENANT,
+  deployments,
+  instances,
+  type Location,
+  openStore,
+  resources,
+} from '../../services/store/index.ts'
 
 export const CALLER = { tenant: DEFAULT_TENANT, user: 'admin' }
 export const NEVER = new AbortController().signal
@@ -95,8 +102,6 @@ export async function openRig(backing: Backing, plugins: Record<string, Plugin> 
   }
 }
 
-type Rig = Awaited<ReturnType<typeof openRig>>
-
 /** A blueprint is written as an object, since YAML reads JSON. */
 export function blueprintText(blueprint: object): string {
   return JSON.stringify({
@@ -136,7 +141,7 @@ export function userOf(engine: Engine) {
 
 export function deployed(engine: Engine, { id, uid }: { id: string; uid: string }) {
   const { sql } = engine.store
-  const record = () => getDeployment(engine, DEFAULT_TENANT, id)
+  const record = () => deployments.findByUid(sql, uid)
 
   async function start(workflow: string, parameters = {}, options: Partial<ExecutionRequest> = {}) {
     const execution = await startExecution(engine, 'admin', await record(), { workflow, parameters, ...options })

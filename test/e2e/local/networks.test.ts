@@ -7,7 +7,7 @@ import { plugin } from '../../../plugins/local/index.ts'
 import type { Machine } from '../../../plugins/sdk/index.ts'
 import { newKey, removeAll } from '../../../plugins/conformance/keys.ts'
 import { until } from '../../support/until.ts'
-import { get, newHost, openLab, reboot, serveName, shell, signal, ssh, tracesOf } from './lab.ts'
+import { get, newHost, openLab, reboot, serveName, signal, ssh, tracesOf } from './lab.ts'
 
 const lab = await openLab(t)
 const { networks, machines, volumes, loadBalancers } = lab.iaas

@@ -1,6 +1,6 @@
 import t from 'tap'
 import { keepStrings } from '../../../services/dsl/index.ts'
-import { blueprintOf, HEAD, planOf, problemsOf, refusalOf, VERSION } from '../../support/blueprints.ts'
+import { planOf, problemsOf, refusalOf, VERSION } from '../../support/blueprints.ts'
 
 const DISK = 'data_types: { Disk: { properties: { size: { type: integer, default: 1 }, kind: { default: hdd } } } }\n'
 const declaring = (declaration) => `${VERSION}${DISK}inputs: { n: ${declaration} }`
