@@ -21,7 +21,7 @@ import { evaluateIn } from './evaluation.ts'
 import { describe } from './ledger/records.ts'
 import { DEFAULTS } from './lock/sources.ts'
 import { newKey, newUuid } from './random.ts'
-import { found, messageOf, Refusal, type RefusalCode } from './refusal.ts'
+import { messageOf, Refusal, type RefusalCode } from './refusal.ts'
 import { Secrecy } from './secrecy.ts'
 import { refuseUsed } from './users-of.ts'
 
