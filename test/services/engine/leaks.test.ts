@@ -64,7 +64,7 @@ t.test("a cloud's client is let go once its account is no longer used", async (t
 })
 
 t.test('a worker removes its copy of a package that another process has deleted', async (t) => {
-  const rig = await openRig({}, {}, { retention: { eventsMs: 50 } })
+  const rig = await openRig({})
   t.teardown(() => rig.close())
   const { store } = rig.engine
   async function unpacked(description: string) {
@@ -74,6 +74,8 @@ t.test('a worker removes its copy of a package that another process has deleted'
   }
   const [kept, deleted] = [await unpacked('kept'), await unpacked('deleted')]
   await store.transaction((tx) => blobs.release(tx, deleted.uid))
-  await until(() => !existsSync(deleted.root), { deadlineMs: 10_000 })
+  // It looks when it starts, and then every hour.
+  await rig.startWorker(rig.newEngine())
+  await until(() => !existsSync(deleted.root))
   t.ok(existsSync(kept.root))
 })
