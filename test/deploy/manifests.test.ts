@@ -74,6 +74,7 @@ t.test('stores of your own come from the Secret, and a setting stays text', asyn
     SLIPWAY_REDIS_URL: { valueFrom: { secretKeyRef: { name: 'slipway' } } },
     STORE_PASSWORD: undefined,
   })
+  t.notMatch(template(...WORKING, 'manager.settings.EMPTY=null').stdout, '<nil>')
   t.equal(env.NOTE.value, '$$(HOME): "x"')
 })
 

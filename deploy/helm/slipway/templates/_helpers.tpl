@@ -71,7 +71,7 @@ readinessProbe: { httpGet: { path: /readyz, port: metrics }, periodSeconds: 5, t
 {{- if regexMatch "^SLIPWAY_(PORT|METRICS_PORT|HOST|HOME|STOP_GRACE|BEHIND_PROXY|TLS_.*|SECRET_KEY|ADMIN_PASSWORD|.*_URL|URL)$" $name }}
 {{- fail (printf "The chart sets %s itself, from its other values or from the Secret. Take it out of `settings`." $name) }}
 {{- end }}
-- { name: {{ quote $name }}, value: {{ toString $value | replace "$" "$$" | quote }} }
+- { name: {{ quote $name }}, value: {{ kindIs "invalid" $value | ternary "" (toString $value) | replace "$" "$$" | quote }} }
 {{- end }}
 {{- end }}
 
