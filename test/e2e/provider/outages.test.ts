@@ -83,7 +83,11 @@ await story('of two providers one acts, and the other takes over only when it ha
   const stopSecond = world.startProvider({ name: 'second' })
   await world.create('deployments', deployment('web', 2, { cpu: '700m' }))
   await world.runningPods(2)
-  t.equal(lineOf(world, 'second', ''), -1, 'the second is silent')
+  t.strictSame(
+    world.logged.filter((line) => line.startsWith('second') && !line.includes('Serving the cluster')),
+    [],
+    'the second only says that it has started',
+  )
 
   relay.cut()
   await world.patch('deployments', 'web', { spec: { replicas: 3 } })

@@ -32,12 +32,18 @@ export async function serve(
     keepCase: true,
     defaults: true,
   })
-  // Channelz would hold on to each server that failed to bind.
-  const server = new Server({ 'grpc.enable_channelz': 0 })
+  // Channelz stays on: without it, a shutdown leaves open connections served.
+  const server = new Server()
   const calls = Object.entries(hooks).map(([name, hook]) => [name, unary(name, hook, log)])
   server.addService(protocol[SERVICE] as ServiceDefinition, Object.fromEntries(calls))
   const credentials = ServerCredentials.createSsl(peer, [{ private_key: key, cert_chain: certificate }], true)
-  await promisify(server.bindAsync.bind(server))(`0.0.0.0:${port}`, credentials)
+  try {
+    await promisify(server.bindAsync.bind(server))(`0.0.0.0:${port}`, credentials)
+  } catch (error) {
+    // Channelz holds on to a server until it is shut down.
+    server.forceShutdown()
+    throw error
+  }
   return () => server.forceShutdown()
 }
 
