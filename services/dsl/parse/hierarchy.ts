@@ -54,9 +54,12 @@ export function deriveTypes<Written extends { derived_from?: string }, Built>(
   return types
 }
 
+/** The plugins that need no wagon have only some of their types without one, so an import alone may not be enough. */
+const FROM_A_PLUGIN = "if it is a plugin's, import that plugin, and upload its wagon with `slipway plugins upload`"
+
 export function suggestType(name: string, known: Iterable<string>): string | undefined {
   const names = [...known]
   const family = /^(?:cloudify|slipway)\./.exec(name)?.[0]
   if (family && !names.some((other) => other.startsWith(family))) return "add 'slipway/types.yaml' to the imports"
-  return suggest(name, names)
+  return suggest(name, names) ?? (family === 'cloudify.' ? FROM_A_PLUGIN : undefined)
 }

@@ -87,6 +87,7 @@ t.test('each fault gives one problem, and none that follows from it', async (t) 
     ['outputs: { o: {} }', "'o' has no 'value'"],
     [nodes('web: {}'), "node 'web' has no 'type'"],
     [nodes('web: { type: Compute }'), "unknown type 'Compute' (did you mean 'cloudify.nodes.Compute'?)"],
+    [nodes('web: { type: cloudify.nodes.secrets.Writer }'), 'import that plugin, and upload its wagon'],
     [nodes('web: { type: slipway.nodes.Machine }'), "(add 'slipway/types.yaml' to the imports)"],
     [`node_types: { T: { derived_from: Bx } }\n${nodes('n: { type: T, properties: { a: 1 } }')}`, "from 'Bx'"],
     [nodes('web: { type: Box, properties: { A: 1 } }'), "no property 'A' in its type (did you mean 'a'?)"],
