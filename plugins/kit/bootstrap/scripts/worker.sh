@@ -160,10 +160,11 @@ END
 start_proxy() {
   local shared_kernel=(--conntrack-{max-per-core,tcp-timeout-established,tcp-timeout-close-wait}"=0" --oom-score-adj=0)
   ! has_systemd || shared_kernel=()
-  # A sync writes only what has changed, so a new Service need not wait the default second for its endpoints.
+  # A sync writes only what has changed, so a new Service's endpoints need not wait. A balancer that comes before them
+  # loses a second to its first probe.
   # A passthrough balancer probes a node port at its own address, and not at the node's.
   start kube-proxy kube-proxy --kubeconfig=$etc/kubelet.conf --hostname-override="$NODE_NAME" --nodeport-addresses=0.0.0.0/0 \
-    --iptables-min-sync-period=100ms --proxy-mode=nftables --cluster-cidr="$POD_CIDR" "${shared_kernel[@]}"
+    --iptables-min-sync-period=10ms --proxy-mode=nftables --cluster-cidr="$POD_CIDR" "${shared_kernel[@]}"
 }
 
 start_agent() {
