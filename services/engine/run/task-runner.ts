@@ -92,12 +92,12 @@ export class TaskRunner {
     const { execution, abort } = this.#stage
     const deadline = this.#deadline()
     const attempt = new Attempt({
-      ...this.#stage,
       task: this.#task,
       taskId: `${execution.id}/${this.#stage.position}/${this.#position}`,
       retries: { made: this.#attempts - 1, allowed: this.#retriesAllowed },
       signal: deadline?.signal ?? abort,
       log: (level, message) => this.#event({ type: 'log', level, message }),
+      ...this.#stage,
     })
     try {
       const result = (await work.perform(attempt)) ?? null
