@@ -39,7 +39,7 @@ export class Steps {
   relationships(name: string, links = this.#instance.placement.relationships, options: Step = {}): Step[] {
     const operation = `${RELATIONSHIP}.${name}`
     const bothEnds = (link: InstanceRelationship): Step[] =>
-      (['source', 'target'] as const).flatMap((side) => this.mapped({ operation, link: { ...link, side }, ...options }))
+      (['source', 'target'] as const).flatMap((side) => this.mapped({ operation, link: { side, ...link }, ...options }))
     return (name === 'unlink' ? links.toReversed() : links).flatMap(bothEnds)
   }
 
