@@ -1,5 +1,6 @@
 // A large cluster that is well packed.
 import { requestResource } from '../../../services/engine/ledger/provider-ledger.ts'
+import { toResource } from '../../../services/engine/ledger/records.ts'
 import { labelsFor } from '../../../services/provider/nodes/fleet.ts'
 import { inParallel } from '../../../services/provider/runtime/parallel.ts'
 import { until } from '../../support/until.ts'
@@ -44,7 +45,11 @@ export async function populate({ plane, manager, deployment, createPods }: Stage
     const index = Number(name.split('-')[1])
     const room = { cpu: `${offered.allocatable.cpuMillis}m`, memory: `${offered.allocatable.memoryBytes}`, pods: '110' }
     const { metadata, spec: given } = await plane.call('POST', '/api/v1/nodes', {
-      metadata: { name, finalizers: ['slipway.io/machine'], labels: { [HOSTNAME]: name, ...labelsFor(pool, offered) } },
+      metadata: {
+        name,
+        finalizers: ['slipway.io/machine'],
+        labels: { [HOSTNAME]: name, ...labelsFor(toResource(pool), offered) },
+      },
       spec: { providerID: state.providerId, podCIDR: `10.${128 + (index >> 8)}.${index & 255}.0/24` },
       status: { ...heartbeat(), capacity: room, addresses: [{ type: 'InternalIP', address: state.privateAddress }] },
     })
