@@ -1,6 +1,5 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto'
-import { createWriteStream } from 'node:fs'
-import { stat } from 'node:fs/promises'
+import { open, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import type { EtcdSnapshot, EtcdSnapshots } from '../../plugins/sdk/index.ts'
@@ -34,7 +33,8 @@ export function etcdSnapshotsOf(engine: Engine, deployment: string, write: Trans
       withScratch(engine, async (scratch) => {
         const [id, at, key, file] = [newKey(random), clock.now(), randomBytes(KEY_BYTES), join(scratch, 'snapshot')]
         const cipher = createCipheriv(CIPHER, key, NONCE)
-        await pipeline(content, cipher, createWriteStream(file))
+        const output = await open(file, 'w')
+        await pipeline(content, cipher, output.createWriteStream())
         const seal: Seal = { key: key.toString('base64'), tag: cipher.getAuthTag().toString('base64') }
         const [digest, { size }] = [await blobs.digestOfFile(file), await stat(file)]
         const record = { ...about, id, deployment, at, size, digest, sealedKey: store.vault.seal(seal) }

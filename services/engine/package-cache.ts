@@ -1,7 +1,6 @@
-import { createWriteStream, existsSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises'
 import { join, relative } from 'node:path'
-import { pipeline } from 'node:stream/promises'
 import { unpack } from '../packages/index.ts'
 import { blobs } from '../store/index.ts'
 import type { Surroundings } from './engine.ts'
@@ -18,7 +17,7 @@ export async function packageRoot(engine: Surroundings, digest: string): Promise
     await withScratch(engine, async (scratch) => {
       const archive = join(scratch, 'archive')
       const ready = join(scratch, 'ready')
-      await pipeline(blobs.read(engine.store.sql, digest), createWriteStream(archive))
+      await writeFile(archive, blobs.read(engine.store.sql, digest))
       await mkdir(ready)
       await writeFile(join(ready, 'root'), relative(ready, await unpack(archive, join(ready, 'files'))))
       await mkdir(cacheOf(engine), { recursive: true })

@@ -1,6 +1,5 @@
-import { createWriteStream } from 'node:fs'
+import { writeFile } from 'node:fs/promises'
 import { unescape } from 'node:querystring'
-import { pipeline } from 'node:stream/promises'
 import type { UploadParams } from '../client/index.ts'
 import type { Archive } from '../engine/blueprints.ts'
 import { found, Refusal } from '../engine/refusal.ts'
@@ -16,7 +15,7 @@ type Source = Pick<
 
 async function packShipped(name: string, toFile: string): Promise<void> {
   const shipped = (await shippedBlueprints()).find((one) => one.package === name)
-  await pipeline(packFolder(found(shipped, 'Shipped package', name).folder), createWriteStream(toFile))
+  await writeFile(toFile, packFolder(found(shipped, 'Shipped package', name).folder))
 }
 
 /** The package that a request brings or names, as a file on this computer. */

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { createWriteStream } from 'node:fs'
-import { pipeline } from 'node:stream/promises'
+import { writeFile } from 'node:fs/promises'
 import { Refusal } from '../engine/refusal.ts'
 import { blobs } from '../store/index.ts'
 import type { Call } from './http/route.ts'
@@ -26,7 +25,7 @@ async function digestOf(call: Call, id: string): Promise<string> {
 }
 
 export async function copyStaged(call: Call, id: string, toFile: string): Promise<void> {
-  await pipeline(blobs.read(call.engine.store.sql, await digestOf(call, id)), createWriteStream(toFile))
+  await writeFile(toFile, blobs.read(call.engine.store.sql, await digestOf(call, id)))
 }
 
 export async function unstage(call: Call, id: string): Promise<void> {

@@ -1,10 +1,8 @@
 import { lookup } from 'node:dns'
-import { createWriteStream } from 'node:fs'
-import { rm } from 'node:fs/promises'
+import { rm, writeFile } from 'node:fs/promises'
 import type { IncomingMessage } from 'node:http'
 import { isIP, type LookupFunction } from 'node:net'
 import { buffer } from 'node:stream/consumers'
-import { pipeline } from 'node:stream/promises'
 import { LIMITS } from '../dsl/limits.ts'
 import { type Allow, isAllowed } from './addresses.ts'
 import { ARCHIVE_LIMITS } from './archives/limits.ts'
@@ -24,8 +22,7 @@ const IMPORT_SECONDS = 120
 /** Streams a URL into a file, and leaves no file if it fails. */
 export async function download(url: string, toFile: string, options: FetchOptions = {}): Promise<void> {
   try {
-    const response = await open(url, options)
-    await pipeline(bounded(response, ARCHIVE_LIMITS.archiveBytes), createWriteStream(toFile))
+    await writeFile(toFile, bodyOf(url, options, ARCHIVE_LIMITS.archiveBytes))
   } catch (error) {
     await rm(toFile, { force: true })
     options.signal?.throwIfAborted()
@@ -39,7 +36,7 @@ export async function fetchText(url: string, options: FetchOptions): Promise<str
   const deadline = AbortSignal.timeout(IMPORT_SECONDS * 1000)
   const signal = options.signal ? AbortSignal.any([options.signal, deadline]) : deadline
   try {
-    return decode(await buffer(bounded(await open(url, { ...options, signal }), LIMITS.fileSize)))
+    return decode(await buffer(bodyOf(url, { ...options, signal }, LIMITS.fileSize)))
   } catch (error) {
     options.signal?.throwIfAborted()
     throw new PackageError(deadline.aborted ? `it took more than the limit of ${IMPORT_SECONDS} s` : reasonOf(error))
@@ -109,7 +106,8 @@ function refusal(host: string): Error {
   return new Error(`this manager may not fetch from ${host}; its administrator can add it to the allowed hosts`)
 }
 
-async function* bounded(response: IncomingMessage, limit: number): AsyncGenerator<Buffer> {
+async function* bodyOf(url: string, options: FetchOptions, limit: number): AsyncGenerator<Buffer> {
+  const response = await open(url, options)
   const declared = Number(response.headers['content-length'] ?? 0)
   let received = 0
   for await (const chunk of response as AsyncIterable<Buffer>) {

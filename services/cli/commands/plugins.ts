@@ -1,7 +1,5 @@
-import { createWriteStream } from 'node:fs'
-import { copyFile, mkdir } from 'node:fs/promises'
+import { copyFile, mkdir, writeFile } from 'node:fs/promises'
 import { basename, join } from 'node:path'
-import { pipeline } from 'node:stream/promises'
 import { callCommand } from '../call-command.ts'
 import { listCommand, VISIBILITY_FLAG } from '../listing.ts'
 import { flag, type Group, type Spec, tolerated } from '../spec.ts'
@@ -29,7 +27,7 @@ const upload: Spec<{ wagon: string; yamlPath: string[]; title?: string; visibili
         if (/^https?:\/\//i.test(source)) await download(source, file, { allow: 'any', signal })
         else await requireFile(source).then(() => copyFile(source, file))
       }
-      await pipeline(packFolder(parts), createWriteStream(archive), { signal })
+      await writeFile(archive, packFolder(parts), { signal })
       const { plugins } = await session.client()
       return uploading(session, archive, (content) =>
         plugins.upload({ title, visibility, types_only }, content, signal),

@@ -1,6 +1,4 @@
-import { createWriteStream } from 'node:fs'
-import { readFile, rename, rm, stat } from 'node:fs/promises'
-import { pipeline } from 'node:stream/promises'
+import { readFile, rename, rm, stat, writeFile } from 'node:fs/promises'
 import type { Client, Takeover } from '../../client/index.ts'
 import { callCommand } from '../call-command.ts'
 import { listCommand } from '../listing.ts'
@@ -17,7 +15,7 @@ const newId = (): string => `snapshot-${new Date().toISOString().replaceAll(/[-:
 async function save({ snapshots }: Client, id: string, file: string): Promise<void> {
   const draft = `${file}.${process.pid}.draft`
   try {
-    await pipeline(snapshots.download(id), createWriteStream(draft, { mode: 0o600, flush: true }))
+    await writeFile(draft, snapshots.download(id), { mode: 0o600, flush: true })
     await rename(draft, file)
   } finally {
     await rm(draft, { force: true })

@@ -1,7 +1,5 @@
-import { createWriteStream } from 'node:fs'
-import { stat } from 'node:fs/promises'
+import { stat, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { pipeline } from 'node:stream/promises'
 import type { Tenancy } from '../../../plugins/sdk/index.ts'
 import { download, packFolder } from '../../packages/index.ts'
 import { type BlueprintRecord, blueprints, deployments, labels } from '../../store/index.ts'
@@ -26,7 +24,7 @@ async function archiveAt({ engine, signal, packageFile }: Errand, source: string
   if (!found)
     throw new Refusal('not_found_error', `The package has no '${source}'. Name a URL, or an archive or a folder in it.`)
   if (!found.isDirectory()) return path
-  await pipeline(packFolder(path), createWriteStream(file), { signal })
+  await writeFile(file, packFolder(path), { signal })
   return file
 }
 

@@ -1,4 +1,4 @@
-import { createWriteStream } from 'node:fs'
+import { open } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Readable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
@@ -70,7 +70,8 @@ async function save(source: Readable, { file, signal, mostBytes }: Received): Pr
       yield chunk
     }
   }
-  await pipeline(counted, createWriteStream(file, { highWaterMark: 2 ** 20 }), { signal })
+  const output = await open(file, 'w')
+  await pipeline(counted, output.createWriteStream({ highWaterMark: 2 ** 20 }), { signal })
   return size
 }
 

@@ -1,7 +1,5 @@
-import { createWriteStream } from 'node:fs'
 import { mkdir, rename, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { pipeline } from 'node:stream/promises'
 import type { PluginParts } from '../../client/index.ts'
 import { packFolder } from '../../packages/index.ts'
 import type { Call } from '../http/route.ts'
@@ -17,6 +15,6 @@ export async function packParts(call: Call, received: Received, parts: PluginPar
   await rename(file, join(folder, 'plugin.wgn'))
   if (parts.yaml_url) await obtain(call, { ...received, file: yaml, size: 0 }, parts.yaml_url, 'invalid_plugin_error')
   else if (parts.yaml !== undefined) await writeFile(yaml, parts.yaml)
-  await pipeline(packFolder(folder), createWriteStream(archive), { signal })
+  await writeFile(archive, packFolder(folder), { signal })
   return archive
 }

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto'
-import { createReadStream, createWriteStream } from 'node:fs'
-import { readdir, rename, rm, stat } from 'node:fs/promises'
+import { createReadStream } from 'node:fs'
+import { open, readdir, rename, rm, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import type { Snapshot } from '../../client/index.ts'
@@ -34,7 +34,8 @@ export async function listSnapshots(folder: string): Promise<Snapshot[]> {
 export async function keepSnapshot(source: string, target: string): Promise<void> {
   const draft = `${target}.${randomBytes(4).toString('hex')}.draft`
   try {
-    await pipeline(createReadStream(source), createWriteStream(draft, { mode: 0o600, flush: true }))
+    const output = await open(draft, 'w', 0o600)
+    await pipeline(createReadStream(source), output.createWriteStream({ flush: true }))
     await rename(draft, target)
   } finally {
     await rm(draft, { force: true })

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto'
-import { createReadStream, createWriteStream } from 'node:fs'
-import { mkdir, rename, rm, writeFile } from 'node:fs/promises'
+import { createReadStream } from 'node:fs'
+import { mkdir, open, rename, rm, writeFile } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import { createGzip } from 'node:zlib'
@@ -25,7 +25,8 @@ export async function writeBackup(source: End, file: string): Promise<void> {
     } finally {
       await sql.destroy()
     }
-    await pipeline(createReadStream(database), createGzip(), createWriteStream(packed, { mode: 0o600, flush: true }))
+    const output = await open(packed, 'w', 0o600)
+    await pipeline(createReadStream(database), createGzip(), output.createWriteStream({ flush: true }))
     await rename(packed, file)
   } finally {
     for (const leftover of [database, packed]) await rm(leftover, { force: true })

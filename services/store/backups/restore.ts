@@ -1,4 +1,5 @@
-import { createReadStream, createWriteStream } from 'node:fs'
+import { createReadStream } from 'node:fs'
+import { open } from 'node:fs/promises'
 import { join } from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import { createGunzip } from 'node:zlib'
@@ -24,7 +25,8 @@ export type Keys = { held: keys.MasterKeys; masterKey: Buffer }
 async function unpack(file: string, database: string): Promise<Sql> {
   let sql: Sql | undefined
   try {
-    await pipeline(createReadStream(file), createGunzip(), createWriteStream(database, { mode: 0o600 }))
+    const output = await open(database, 'w', 0o600)
+    await pipeline(createReadStream(file), createGunzip(), output.createWriteStream())
     sql = (await connect({ dialect: 'sqlite', file: database })).sql
     await formatOf(sql)
     const [verdict] = (await raw<{ quickCheck: string }>`pragma quick_check(1)`.execute(sql)).rows

@@ -1,5 +1,6 @@
-import { readdirSync, readFileSync } from 'node:fs'
+import fs, { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import t from 'tap'
 import { download, isAllowed } from '../../../services/packages/index.ts'
 import { folderOf } from '../../support/archives.ts'
@@ -75,6 +76,21 @@ t.test("a failure names its cause, and not the URL's secrets", async (t) => {
     const { message } = await fetched(t, url.replace('//', '//me:hunter2@') + path, LOOPBACK).catch((error) => error)
     t.equal(message, `cannot download ${url}${path.split('?')[0]}: ${cause}`)
   }
+})
+
+t.test('a download that fails at once leaves no file, however slowly files are opened', async (t) => {
+  const { url } = await serve(t, {
+    '/': (response) => response.writeHead(200, { 'content-length': 2 ** 40 }).write('x'),
+  })
+  const opened = []
+  // A stream that is made from a path opens it through this, and does so even after its pipeline has failed.
+  t.capture(fs, 'open', (path, flags, mode, done) => {
+    opened.push(sleep(200).then(() => done(null, fs.openSync(path, flags, mode))))
+  })
+  const folder = folderOf(t)
+  await t.rejects(download(url, join(folder, 'file'), { allow: LOOPBACK }), /larger than the limit/)
+  await Promise.all(opened)
+  t.strictSame(readdirSync(folder), [])
 })
 
 t.test('a download can be given up', async (t) => {
