@@ -1,7 +1,6 @@
-import { createWriteStream, existsSync } from 'node:fs'
-import { stat } from 'node:fs/promises'
+import { existsSync } from 'node:fs'
+import { stat, writeFile } from 'node:fs/promises'
 import { basename, dirname, join, resolve } from 'node:path'
-import { pipeline } from 'node:stream/promises'
 import type { UploadedBlueprint, UploadParams } from '../client/index.ts'
 import { SHIPPED } from '../packages/shipped.ts'
 import type { Session } from './session.ts'
@@ -78,10 +77,7 @@ export function withArchive<Result>(
     const file = join(folder, 'package')
     if (kind === 'url')
       await (await import('../packages/download.ts')).download(location, file, { allow: 'any', signal })
-    else
-      await pipeline((await import('../packages/archives/pack.ts')).packFolder(location), createWriteStream(file), {
-        signal,
-      })
+    else await writeFile(file, (await import('../packages/archives/pack.ts')).packFolder(location), { signal })
     return work(file)
   })
 }

@@ -15,8 +15,12 @@ const BLOCK_BYTES = 512
  * `top` is not the folder's own name, which is no part of its content.
  */
 export function packFolder(dir: string, { top = 'package', level = 1 } = {}): Readable {
-  // A failure on the way also fails the last stream, and so reaches its reader.
-  return pipeline(Readable.from(blocks(dir, top), { objectMode: false }), createGzip({ level }), () => {})
+  // Nothing is opened until it is read, so a reader that gives up before then has nothing to close.
+  async function* gzipped(): AsyncGenerator<Buffer> {
+    // A failure on the way also fails the last stream, and so reaches its reader.
+    yield* pipeline(Readable.from(blocks(dir, top), { objectMode: false }), createGzip({ level }), () => {})
+  }
+  return Readable.from(gzipped(), { objectMode: false })
 }
 
 async function* blocks(dir: string, top: string): AsyncGenerator<Buffer> {

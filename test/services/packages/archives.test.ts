@@ -1,7 +1,17 @@
 import { randomBytes } from 'node:crypto'
-import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync, utimesSync } from 'node:fs'
+import {
+  chmodSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs'
 import { join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
+import { setTimeout as sleep } from 'node:timers/promises'
 import fc from 'fast-check'
 import t from 'tap'
 import { PackageError, packFolder, unpack } from '../../../services/packages/index.ts'
@@ -126,6 +136,14 @@ t.test("packing depends on a folder's content alone", async (t) => {
   utimesSync(join(other, 'a'), 0, 0)
   chmodSync(join(other, 'b'), 0o600)
   t.ok((await buffer(packFolder(one))).equals(await buffer(packFolder(other))))
+})
+
+t.test('a folder is not opened until its archive is read', async (t) => {
+  const folder = folderOf(t)
+  const archive = packFolder(folder)
+  await sleep(100)
+  writeFileSync(join(folder, 'blueprint.yaml'), 'text')
+  t.strictSame(await contentsOf(t, await buffer(archive)), { 'blueprint.yaml': 'text' })
 })
 
 t.test('a folder with a link out of it is not packed', async (t) => {
